@@ -1,0 +1,48 @@
+"""Canonical analysis: how one set of variables relates to another."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from canonica.errors import CanonicaError, DataError, FileError, OptionError
+from canonica.version import __version__
+
+if TYPE_CHECKING:
+    from canonica.api.cancor import cancor, cancor_from_matrix
+    from canonica.api.reading import read
+    from canonica.datasets import load_diabetes
+    from canonica.results.cancor import CancorResult
+
+__all__ = [
+    "CancorResult",
+    "CanonicaError",
+    "DataError",
+    "FileError",
+    "OptionError",
+    "__version__",
+    "cancor",
+    "cancor_from_matrix",
+    "load_diabetes",
+    "read",
+]
+
+# Imported on first use, so that `canonica --help` does not wait for NumPy and pandas.
+_HOMES = {
+    "CancorResult": "results.cancor",
+    "cancor": "api.cancor",
+    "cancor_from_matrix": "api.cancor",
+    "load_diabetes": "datasets",
+    "read": "api.reading",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # type checkers would otherwise accept any name
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'canonica' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"canonica.{_HOMES[name]}"), name)
+        return value

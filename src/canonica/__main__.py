@@ -1,0 +1,5 @@
+import sys
+
+from canonica.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The public functions: they check options, call the layers below and return a result."""

@@ -1,0 +1,112 @@
+"""`cancor` and `cancor_from_matrix`."""
+
+from collections.abc import Hashable, Iterable
+from numbers import Real
+from typing import Any, Literal
+
+from canonica.api.fitting import column_notes, too_few_rows, whiten_dataset, whiten_inputs
+from canonica.core.blocks import ArrayRows
+from canonica.core.whitening import Whitened
+from canonica.data.dataset import Dataset, gather
+from canonica.data.matrices import matrix_dataset
+from canonica.errors import DataError, OptionError
+from canonica.methods.correlation import canonical_pairs, exact_relation, tied_functions
+from canonica.notes import Note, preview
+from canonica.results.cancor import CancorResult
+from canonica.results.fitted import Fitted
+
+
+def cancor(
+    x: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    covariates: Any = None,
+    weights: Any = None,
+    weight_kind: Literal["analytic", "frequency"] = "analytic",
+    missing: Literal["drop", "raise"] = "drop",
+) -> CancorResult:
+    """Canonical correlation analysis of two sets of variables.
+
+    Parameters
+    ----------
+    x, y
+        The two sets: arrays or data frames with one row for each case, or column names in `data`.
+        Text, categorical and boolean columns are factors. pandas tables are paired by row label.
+    data
+        The data frame that column names refer to.
+    covariates
+        Variables to partial out of both sets, given as `x` is.
+    weights
+        A column name, or one weight for each row. Rows of weight 0 are left out.
+    weight_kind
+        "analytic" weights are inverse variances, and n stays the number of rows. "frequency"
+        weights count identical cases, and n is their sum.
+    missing
+        "drop" leaves out incomplete rows and counts them; "raise" refuses them.
+
+    Raises
+    ------
+    CanonicaError
+        If the data cannot be analysed, or the result would mean nothing.
+    """
+    given = {"x": x, "y": y, "covariates": covariates, "weights": weights}
+    return _fit(*whiten_inputs(gather(given, data, weight_kind, missing)))
+
+
+def cancor_from_matrix(
+    matrix: Any,
+    x: Hashable | Iterable[Hashable],
+    y: Hashable | Iterable[Hashable],
+    n: int,
+    *,
+    covariates: Hashable | Iterable[Hashable] = (),
+) -> CancorResult:
+    """Canonical correlation analysis of a covariance or correlation matrix.
+
+    The result has everything that `cancor` gives, except means and scores.
+
+    Parameters
+    ----------
+    matrix
+        A square data frame or array. One triangle may be left empty (NaN).
+    x, y, covariates
+        Column names or, for an array, positions counted from 0.
+    n
+        The number of cases that the matrix was computed from.
+    """
+    if not isinstance(n, Real) or not 2 <= n < 1e15 or n != int(n):
+        raise OptionError(f"n must be the number of cases, a whole number of 2 or more, not {n!r}.")
+    chosen = {"covariates": covariates, "x": x, "y": y}
+    return _fit(*whiten_dataset(matrix_dataset(matrix, chosen, int(n))))
+
+
+def _fit(dataset: Dataset, rows: ArrayRows, whitened: Whitened) -> CancorResult:
+    x, y = whitened.sets
+    if dataset.n - 1 - whitened.covariates.rank < max(x.rank + y.rank, 2):
+        raise too_few_rows(dataset.n, whitened.covariates.rank, x.rank, y.rank)
+    for role, basis in zip("xy", whitened.sets, strict=True):
+        if basis.rank == 0:
+            beyond = " beyond what the covariates explain" if whitened.covariates.rank else ""
+            raise DataError(
+                f"Nothing in {role} ({preview(dataset.sets[role].sources)}) varies{beyond} in the "
+                f"{dataset.n:,} rows used. Give {role} a variable that does."
+            )
+    pairs = canonical_pairs(rows, whitened)
+    if (involved := exact_relation(whitened, pairs)) is not None:
+        in_x, in_y = (
+            preview([dataset.names[j - 1] for j in involved if span.start <= j < span.stop])
+            for span in (x.columns, y.columns)
+        )
+        raise DataError(
+            f"The sets share a variable: {in_x} in x and {in_y} in y are exactly related, which "
+            "forces a correlation of 1. Remove one of them."
+        )
+    notes = dataset.notes + column_notes(dataset, whitened)
+    if len(tied := tied_functions(pairs)):
+        message = (
+            f"Functions {preview((tied + 1).tolist())} have tied correlations, so their "
+            "coefficients and loadings are not unique: any rotation among them fits as well."
+        )
+        notes.append(Note("tied_correlations", message))
+    return CancorResult(Fitted(dataset, rows, whitened), pairs, tuple(notes))

@@ -1,0 +1,37 @@
+"""Options that several verbs share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+Names = Annotated[list[str], Parameter(consume_multiple=True)]
+
+
+@Parameter(name="*", group="Reading the file")
+@dataclass(frozen=True)
+class Reading:
+    id: str | None = None
+    """The column that names the rows. By default the first, if it is unused and has no repeats."""
+    factors: Names | None = None
+    """Columns to treat as categories, although they hold numbers."""
+    missing_values: Annotated[Names | None, Parameter(allow_leading_hyphen=False)] = None
+    """Further codes for a missing value, such as -99."""
+    encoding: str | None = None
+    """Needed only if the file is not UTF-8 and has no byte-order mark, such as cp1252."""
+    header_row: int | None = None
+    """The line that holds the column names, counted from 1."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where cells such as 2,337 leave it open."""
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True)
+class Output:
+    full: bool = False
+    """Print every table, not just the main ones."""
+    out: Path | None = None
+    """Save the whole result, as .json or .txt."""
+    scores: Path | None = None
+    """Save each row's scores, as .csv."""

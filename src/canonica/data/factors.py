@@ -1,0 +1,119 @@
+"""Code categorical columns, and refuse those that only look categorical."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from canonica.arrays import FloatArray
+from canonica.data.spellings import EITHER_WAY, NUMBER_LIKE
+from canonica.data.variables import Factor
+from canonica.errors import DataError
+from canonica.notes import Note, preview, quote
+
+DECLARE = "give it the category dtype (--factors on the command line)"
+# Numbers stored as text are taken for codes only if they are few and whole.
+MAX_NUMERIC_CODES = 12
+
+
+def as_factor(name: Hashable, column: pd.Series) -> Factor:
+    """Levels are in a categorical's own order, and otherwise sorted."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return Factor(name, column.cat.categories.tolist(), np.asarray(column.cat.codes, np.intp))
+    kind = pd.api.types.infer_dtype(column)
+    if kind == "boolean":
+        codes, levels = pd.factorize(column, sort=True)
+        return Factor(name, levels.tolist(), codes)
+    if kind not in {"string", "bytes", "mixed", "mixed-integer", "empty"}:
+        raise DataError(
+            f"Column {quote(name)} holds {kind} values, which are neither numbers nor categories. "
+            f"Convert it to numbers or, if its values are categories, {DECLARE}."
+        )
+    text = column.astype("string")
+    codes, levels = pd.factorize(text.mask(text.str.strip() == ""), sort=True)
+    factor = Factor(name, levels.tolist(), codes)
+    _refuse_numbers(factor, pd.Series(levels), column.index)
+    _refuse_two_spellings(name, pd.Series(levels))
+    return factor
+
+
+def _refuse_numbers(factor: Factor, levels: pd.Series, labels: pd.Index) -> None:
+    few = len(levels) <= MAX_NUMERIC_CODES
+    # A few values such as "5 mg" are doses; many are measurements typed with their unit.
+    numeric = levels.str.fullmatch(NUMBER_LIKE + ("" if few else r"\D{0,8}")).to_numpy(bool)
+    if not numeric.any() or (few and levels.str.fullmatch(r"\d+").all()):
+        return
+    if numeric[factor.codes[factor.codes >= 0]].mean() < 0.5 and numeric.mean() <= 0.5:
+        return
+    column = f"Column {quote(factor.name)}"
+    doubtful = levels.str.fullmatch(EITHER_WAY)
+    if doubtful.any() and (doubtful | levels.str.fullmatch(r"-?\d{1,3}")).all():
+        raise DataError(
+            f"{column} holds text such as {quote(levels[doubtful].iloc[0])}, where the mark may "
+            "set off decimals or thousands. Read the file with decimal='.' or ',' (--decimal)."
+        )
+    # The odd cells are the ones that the more successful decimal mark cannot read.
+    unreadable = min(
+        (pd.to_numeric(text, errors="coerce").isna() for text in (levels, _swap_marks(levels))),
+        key=lambda failed: int(failed.sum()),
+    )
+    rows = np.flatnonzero(np.isin(factor.codes, np.flatnonzero(unreadable)))
+    if not len(rows):
+        raise DataError(
+            f"{column} holds numbers stored as text, such as {quote(levels[0])}. "
+            f"Convert it to numbers or, if they are codes, {DECLARE}."
+        )
+    more = f" ({len(rows):,} such cells in all)" if len(rows) > 1 else ""
+    raise DataError(
+        f"{column} is mostly numbers, but row {quote(labels[rows[0]])} holds "
+        f"{quote(levels[factor.codes[rows[0]]])}{more}. Correct the cell, declare it missing "
+        f"(--missing-values) or, if the values are categories, {DECLARE}."
+    )
+
+
+def _swap_marks(text: pd.Series) -> pd.Series:
+    return text.str.translate(str.maketrans(".,", ",."))
+
+
+def _refuse_two_spellings(name: Hashable, levels: pd.Series) -> None:
+    plain = levels.str.normalize("NFKC").str.casefold().str.split().str.join(" ").str.rstrip(".")
+    repeated = plain[plain.duplicated()]
+    if len(repeated):
+        raise DataError(
+            f"Column {quote(name)} spells one level in several ways: "
+            f"{preview(levels[plain == repeated.iloc[0]])}. "
+            f"Use one spelling or, if they are different levels, {DECLARE}."
+        )
+
+
+def with_observed_levels(factor: Factor, cases: FloatArray | None) -> tuple[Factor, list[Note]]:
+    """Keep the levels that occur. `cases` is how many cases each row stands for, if not one."""
+    counts = np.bincount(factor.codes + 1, cases, minlength=len(factor.levels) + 1)[1:]
+    seen = np.flatnonzero(counts)
+    if len(seen) > max(0.9 * counts.sum(), 2):
+        raise DataError(
+            f"Column {quote(factor.name)} has {len(seen):,} different values in "
+            f"{int(counts.sum()):,} rows, so it is an identifier, not a factor. Leave it out."
+        )
+    notes = []
+    if len(seen) == 1:
+        message = f"{quote(factor.name)} was dropped as constant: it has only one level."
+        notes.append(Note("constant", message))
+    if single := [factor.levels[level] for level in np.flatnonzero(counts == 1)]:
+        notes.append(single_row_note(factor.name, single))
+    if len(seen) < len(counts):
+        new_codes = np.full(len(counts) + 1, -1)
+        new_codes[seen] = np.arange(len(seen))
+        levels = [factor.levels[level] for level in seen]
+        factor = replace(factor, levels=levels, codes=new_codes[factor.codes])
+    return factor, notes
+
+
+def single_row_note(name: Hashable, levels: list[Hashable]) -> Note:
+    subject = "Level {} of {} has" if len(levels) == 1 else "Levels {} of {} each have"
+    return Note(
+        "single_row_level",
+        f"{subject.format(preview(levels), quote(name))} only one row, which alone decides its "
+        "coefficient. Consider merging rare levels.",
+    )

@@ -1,0 +1,198 @@
+"""Take named columns out of an array or any data frame, without copying the numbers."""
+
+import difflib
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from canonica.data.factors import as_factor
+from canonica.data.variables import Numeric, Part, Variables
+from canonica.errors import DataError
+from canonica.notes import Note, preview, quote
+
+PREFIXES = {"x": "x", "y": "y", "covariates": "z", "weights": "weight"}
+NOTES_ATTRIBUTE = "notes"
+NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A table of any library, seen as pandas columns."""
+
+    native: Any
+    names: list[Hashable]
+    labels: pd.Index | None
+    named: bool = True
+
+    def column(self, name: Hashable) -> pd.Series:
+        if isinstance(self.native, pd.DataFrame):
+            return self.native[name]
+        return _from_narwhals(self.native.get_column(name))
+
+    def select(self, names: Sequence[Hashable], role: str) -> dict[Hashable, pd.Series]:
+        check_names(names, self.names, role)
+        return {name: self.column(name) for name in names}
+
+
+def read_variables(given: Any, data: Frame | None, role: str) -> Variables:
+    """`given` is a table of values or, with `data`, the names of some of its columns."""
+    if is_plain_numbers(given):
+        return _from_matrix(given, role)
+    names = column_names(given, data)
+    if names is None:
+        frame = as_frame(given, role)
+        names = frame.names
+    elif data is None:
+        raise DataError(f"{role} names columns ({preview(names)}), so pass their table as data=.")
+    else:
+        frame = data
+    if not names and role == "covariates":
+        return Variables([], 0)
+    columns = frame.select(names, role)
+    parts = [read_column(name, column) for name, column in columns.items()]
+    return Variables(parts, len(columns[names[0]]), frame.labels, frame.named)
+
+
+def reading_notes(tables: Sequence[Any]) -> list[Note]:
+    """What `read` had to say about the files that these tables came from."""
+    notes: dict[Note, None] = {}
+    for table in tables:
+        if isinstance(table, pd.DataFrame | pd.Series):
+            found = table.attrs.get(NOTES_ATTRIBUTE)
+            if isinstance(found, list):
+                notes |= dict.fromkeys(note for note in found if isinstance(note, Note))
+    return list(notes)
+
+
+def is_plain_numbers(given: Any) -> bool:
+    return type(given) is np.ndarray and given.dtype.kind in "fiu" and given.dtype.itemsize <= 8
+
+
+def column_names(given: Any, data: Frame | None) -> list[Hashable] | None:
+    """The names that `given` lists, or None if it holds values."""
+    if isinstance(given, str):
+        return [given]
+    is_text_array = isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind in "OU"
+    if not (is_text_array or isinstance(given, list | tuple | range | pd.Index)):
+        return None
+    if data is not None and all(
+        isinstance(item, Hashable) and item in data.names for item in given
+    ):
+        return list(given)
+    # Text with repeats is a factor's values.
+    if all(isinstance(item, str) for item in given) and len(set(given)) == len(given):
+        return [str(item) for item in given]
+    return None
+
+
+def check_names(wanted: Sequence[Hashable], available: Collection[Hashable], role: str) -> None:
+    if not wanted:
+        raise DataError(f"{role} has no columns. Give it at least one.")
+    counts, asked = Counter(available), Counter(wanted)
+    for name in wanted:
+        if counts[name] == 0:
+            spellings = {str(other).casefold(): other for other in available}
+            close = difflib.get_close_matches(str(name).casefold(), spellings, n=1)
+            hint = f" Did you mean {quote(spellings[close[0]])}?" if close else ""
+            raise DataError(
+                f"There is no column {quote(name)} for {role}.{hint} "
+                f"The columns are {preview(available, 20)}."
+            )
+        if counts[name] > 1:
+            raise DataError(f"{counts[name]} columns are called {quote(name)}. Rename all but one.")
+        if asked[name] > 1:
+            raise DataError(f"{role} lists {quote(name)} more than once. List it once.")
+
+
+def as_frame(given: Any, role: str) -> Frame:
+    unnamed = f"{PREFIXES.get(role, 'column')}1"
+    if isinstance(given, pd.Series):
+        name = unnamed if given.name is None else given.name
+        return Frame(given.to_frame(name), [name], given.index, given.name is not None)
+    if isinstance(given, pd.DataFrame):
+        return Frame(given, list(given.columns), given.index)
+
+    import narwhals as nw
+
+    table = nw.from_native(given, pass_through=True, allow_series=True)
+    if isinstance(table, nw.LazyFrame):
+        raise DataError(f"{role} is a lazy frame. Collect it first.")
+    if isinstance(table, nw.Series):
+        table = table.alias(table.name or unnamed).to_frame()
+    if isinstance(table, nw.DataFrame):
+        return Frame(table, list(table.columns), None)
+    if hasattr(given, "toarray"):
+        raise DataError(f"{role} is a sparse matrix. Make it dense first, with .toarray().")
+    try:
+        frame = pd.DataFrame(_as_rows(given), copy=False)
+    except (ValueError, TypeError) as error:
+        raise DataError(
+            f"{role} must be a data frame or an array with one row for each case, "
+            f"but this {type(given).__name__} is neither: {error}"
+        ) from error
+    named = not isinstance(frame.columns, pd.RangeIndex)
+    if not named:
+        frame.columns = pd.Index(_numbered(role, frame.shape[1]))
+    labelled = isinstance(given, dict) and any(isinstance(v, pd.Series) for v in given.values())
+    return Frame(frame, list(frame.columns), frame.index if labelled else None, named)
+
+
+def _as_rows(given: Any) -> Any:
+    if isinstance(given, list | tuple):
+        if any(isinstance(item, pd.Series) for item in given):
+            raise TypeError("join the columns first, with pd.concat(columns, axis=1).")
+        if len({len(row) for row in given if isinstance(row, list | tuple | np.ndarray)}) > 1:
+            raise ValueError("its rows differ in length.")
+    return given
+
+
+def read_column(name: Hashable, column: pd.Series) -> Part:
+    numbers = as_numbers(column)
+    return as_factor(name, column) if numbers is None else Numeric([name], numbers[:, None])
+
+
+def as_numbers(column: pd.Series) -> np.ndarray | None:
+    """The column with NaN for missing, or None if it is not numeric."""
+    dtype = column.dtype
+    if dtype.kind in "fiu" and not isinstance(dtype, pd.CategoricalDtype):
+        if isinstance(dtype, np.dtype) and dtype.itemsize <= 8:
+            return column.to_numpy()
+        single = dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4
+        return column.to_numpy(np.float32 if single else float, na_value=np.nan)
+    if dtype.kind == "O" and pd.api.types.infer_dtype(column) in NUMBER_KINDS:
+        return column.astype(object).to_numpy(na_value=np.nan).astype(float)
+    return None
+
+
+def _from_matrix(values: np.ndarray, role: str) -> Variables:
+    if values.ndim == 1:
+        values = values[:, None]
+    if values.ndim != 2 or (values.shape[1] == 0 and role != "covariates"):
+        raise DataError(
+            f"{role} has shape {values.shape}. It needs one row for each case and one column for "
+            "each variable."
+        )
+    names = _numbered(role, values.shape[1])
+    return Variables([Numeric(names, values)] if names else [], len(values))
+
+
+def _numbered(role: str, count: int) -> list[Hashable]:
+    prefix = PREFIXES.get(role, "column")
+    return [f"{prefix}{number}" for number in range(1, count + 1)]
+
+
+def _from_narwhals(series: Any) -> pd.Series:
+    import narwhals as nw
+
+    if series.dtype.is_numeric():
+        exact = series.cast(nw.Float64) if series.dtype == nw.Decimal else series
+        return pd.Series(exact.to_numpy(), copy=False)
+    if series.dtype == nw.Enum:
+        return pd.Series(pd.Categorical(series.to_list(), series.dtype.categories))
+    if series.dtype == nw.Categorical:
+        return pd.Series(pd.Categorical(series.to_list()))
+    return pd.Series(series.to_list())

@@ -1,0 +1,1 @@
+"""Tests, effect sizes and rules of interpretation: arrays in, small records out."""

@@ -1,0 +1,1 @@
+"""Render a Report as text, HTML or JSON, and save it safely."""

@@ -1,0 +1,1 @@
+"""Labelled, read-only results. Their tables are built when they are asked for."""

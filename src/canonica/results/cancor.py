@@ -1,0 +1,176 @@
+"""The result of a canonical correlation analysis."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from canonica.arrays import FloatArray
+from canonica.errors import DataError, check_count, check_share
+from canonica.inference.parametric import Roots
+from canonica.methods.correlation import Pairs, unit_coordinates
+from canonica.notes import Note
+from canonica.results import cancor_output, significance
+from canonica.results.approximation import Approximation, approximate
+from canonica.results.display import Result
+from canonica.results.fitted import Fitted
+from canonica.results.interpretation import Interpretation, interpret
+from canonica.results.labels import by_set, labelled
+from canonica.results.variable_set import PairedSet
+from canonica.tables import Report
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CancorResult(Result):
+    """Canonical functions CV1, CV2 and so on, from the strongest to the weakest.
+
+    Signs: on each function the largest x loading is positive, and so is the pair's correlation.
+    """
+
+    method = "cancor"
+
+    _fitted: Fitted
+    _pairs: Pairs
+    notes: tuple[Note, ...]
+    """Whatever was dropped, recoded or is doubtful."""
+    _reading: dict[str, Any] = field(default_factory=dict)
+    """The options of `interpretation` that summaries and reports use."""
+
+    @property
+    def n(self) -> int:
+        """The number of cases: the rows used, or the sum of their frequency weights."""
+        return self._fitted.dataset.n
+
+    @property
+    def dropped_rows(self) -> pd.Index:
+        """The labels of the rows left out for a missing value or a weight of 0."""
+        dataset = self._fitted.dataset
+        return dataset.labels[:0] if dataset.keep is None else dataset.labels[~dataset.keep]
+
+    @property
+    def n_dropped(self) -> int:
+        return len(self.dropped_rows)
+
+    @property
+    def covariates(self) -> pd.Index:
+        return self._fitted.variables("covariates")
+
+    @property
+    def correlations(self) -> FloatArray:
+        return self._pairs.correlations.copy()
+
+    @cached_property
+    def x(self) -> PairedSet:
+        return PairedSet(self._fitted, "x", self._pairs.x, 1, self._pairs.correlations)
+
+    @cached_property
+    def y(self) -> PairedSet:
+        return PairedSet(self._fitted, "y", self._pairs.y, 1, self._pairs.correlations)
+
+    @property
+    def descriptives(self) -> pd.DataFrame:
+        """The mean and standard deviation of every variable, in the rows used."""
+        roles = ["x", "y", "covariates"] if len(self.covariates) else ["x", "y"]
+        return by_set({role: self._fitted.descriptives(role) for role in roles})
+
+    @property
+    def cross_correlations(self) -> pd.DataFrame:
+        """The correlations between the x variables (rows) and the y variables (columns)."""
+        whitened = self._fitted.whitened
+        x, y = whitened.sets
+        between = (
+            unit_coordinates(whitened, x).T @ whitened.cross(x, y) @ unit_coordinates(whitened, y)
+        )
+        return labelled(np.clip(between, -1, 1), self.x.variables, self.y.variables)
+
+    @property
+    def sequential_tests(self) -> pd.DataFrame:
+        """Each row tests that its function's correlation, and every later one, is zero."""
+        return significance.sequential_table(self._roots)
+
+    @property
+    def multivariate_tests(self) -> pd.DataFrame:
+        """Wilks', Pillai's, the Hotelling-Lawley and Roy's tests that all correlations are zero."""
+        return significance.multivariate_table(self._roots)
+
+    @property
+    def effect_sizes(self) -> pd.DataFrame:
+        return significance.effect_size_table(self._roots)
+
+    def interpretation(
+        self, functions: int | None = None, *, threshold: float = 0.45, alpha: float = 0.05
+    ) -> Interpretation:
+        """The table that papers print, for the retained functions.
+
+        Parameters
+        ----------
+        functions
+            How many to retain. By default, those before the first sequential test that fails.
+        threshold
+            Loadings of this size or more are marked.
+        alpha
+            The level of the sequential tests.
+        """
+        if functions is not None:
+            check_count("functions", functions, 1, len(self._pairs.correlations))
+        check_share("threshold", threshold)
+        check_share("alpha", alpha)
+        return interpret(
+            {"x": self.x, "y": self.y},
+            self.sequential_tests,
+            self.n,
+            self.notes,
+            functions=functions,
+            threshold=threshold,
+            alpha=alpha,
+        )
+
+    def with_interpretation(
+        self, functions: int | None = None, *, threshold: float = 0.45, alpha: float = 0.05
+    ) -> Self:
+        """The same fit, whose summaries and reports interpret it with these options."""
+        self.interpretation(functions, threshold=threshold, alpha=alpha)
+        return replace(
+            self, _reading={"functions": functions, "threshold": threshold, "alpha": alpha}
+        )
+
+    def approximation(self, functions: int | None = None) -> Approximation:
+        """The correlation matrices as the first few functions reproduce them.
+
+        Past the last pair, the larger set's extra variates are counted. The default is all of
+        them, which reproduces the matrices exactly.
+        """
+        most = max(self.x.rank, self.y.rank)
+        functions = most if functions is None else functions
+        check_count("functions", functions, 1, most)
+        return approximate(self.x, self.y, self.cross_correlations, functions, self.notes)
+
+    def transform(
+        self, x: Any = None, y: Any = None, *, covariates: Any = None, data: Any = None
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The scores of new rows on both sets. Columns are matched by name.
+
+        Give `x` and `y`, or one table with all the columns as `data`. A row with a missing value
+        gets missing scores.
+        """
+        if (x is None, y is None) != (data is not None,) * 2:
+            raise DataError(
+                "transform needs both x and y, or else one table as data=. For one set alone, use "
+                "fit.x.transform or fit.y.transform."
+            )
+        if data is not None:
+            x = y = data
+        return self.x.transform(x, covariates), self.y.transform(y, covariates)
+
+    @property
+    def _roots(self) -> Roots:
+        pairs, n = self._pairs, self.n - self._fitted.whitened.covariates.rank
+        return Roots(pairs.correlations, pairs.unexplained, self.x.rank, self.y.rank, n)
+
+    def _layout(self, full: bool) -> Report:
+        return cancor_output.layout(self, self.interpretation(**self._reading), full)
+
+    def _content(self) -> dict[str, Any]:
+        return cancor_output.content(self, self.interpretation(**self._reading))

@@ -1,0 +1,54 @@
+"""Put labels on arrays, and turn labelled arrays into tables for display."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import pandas as pd
+
+from canonica.arrays import FloatArray
+from canonica.tables import Column, Style, Table
+
+
+def variable_index(names: Sequence[Hashable]) -> pd.Index:
+    return pd.Index(names, tupleize_cols=False)
+
+
+def function_index(count: int, first: int = 1) -> pd.Index:
+    return pd.Index([f"CV{number}" for number in range(first, first + count)], dtype=str)
+
+
+def labelled(values: FloatArray, rows: pd.Index, columns: pd.Index) -> pd.DataFrame:
+    """A copy, so that editing a table cannot change the result that it came from."""
+    return pd.DataFrame(values, rows, columns, copy=True)
+
+
+def by_set(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Stack tables that have one row for each variable."""
+    stacked = pd.concat(frames.values(), ignore_index=True)
+    roles = [role for role, frame in frames.items() for _ in frame.index]
+    names = variable_index([name for frame in frames.values() for name in frame.index])
+    return stacked.set_axis(pd.MultiIndex.from_arrays([roles, names], names=["set", "variable"]))
+
+
+def label_columns(index: pd.Index) -> list[Column]:
+    return [
+        Column(str(name or "").capitalize(), index.get_level_values(level), "text")
+        for level, name in enumerate(index.names)
+    ]
+
+
+def matrix_table(
+    title: str, frame: pd.DataFrame, style: Style = "fixed", footnotes: Sequence[str] = ()
+) -> Table:
+    columns = [Column(str(name), values, style) for name, values in frame.items()]
+    return Table(title, label_columns(frame.index), columns, footnotes)
+
+
+def chosen_table(
+    title: str,
+    frame: pd.DataFrame,
+    shown: Mapping[str, tuple[str, Style]],
+    footnotes: Sequence[str] = (),
+) -> Table:
+    """`shown` gives the heading and style of each column to show."""
+    columns = [Column(heading, frame[key], style) for key, (heading, style) in shown.items()]
+    return Table(title, label_columns(frame.index), columns, footnotes)
