@@ -4,14 +4,12 @@ from collections.abc import Hashable, Iterable
 from numbers import Real
 from typing import Any, Literal
 
-from canonica.api.fitting import column_notes, too_few_rows, whiten_dataset, whiten_inputs
-from canonica.core.blocks import ArrayRows
-from canonica.core.whitening import Whitened
-from canonica.data.dataset import Dataset, gather
+from canonica.api.fitting import too_few_rows, whiten_dataset, whiten_inputs
+from canonica.data.dataset import gather
 from canonica.data.matrices import matrix_dataset
 from canonica.errors import DataError, OptionError
-from canonica.methods.correlation import canonical_pairs, exact_relation, tied_functions
-from canonica.notes import Note, preview
+from canonica.methods.correlation import canonical_pairs, exact_relation
+from canonica.notes import preview
 from canonica.results.cancor import CancorResult
 from canonica.results.fitted import Fitted
 
@@ -51,7 +49,7 @@ def cancor(
         If the data cannot be analysed, or the result would mean nothing.
     """
     given = {"x": x, "y": y, "covariates": covariates, "weights": weights}
-    return _fit(*whiten_inputs(gather(given, data, weight_kind, missing)))
+    return _fit(whiten_inputs(gather(given, data, weight_kind, missing)))
 
 
 def cancor_from_matrix(
@@ -78,10 +76,11 @@ def cancor_from_matrix(
     if not isinstance(n, Real) or not 2 <= n < 1e15 or n != int(n):
         raise OptionError(f"n must be the number of cases, a whole number of 2 or more, not {n!r}.")
     chosen = {"covariates": covariates, "x": x, "y": y}
-    return _fit(*whiten_dataset(matrix_dataset(matrix, chosen, int(n))))
+    return _fit(whiten_dataset(matrix_dataset(matrix, chosen, int(n))))
 
 
-def _fit(dataset: Dataset, rows: ArrayRows, whitened: Whitened) -> CancorResult:
+def _fit(fitted: Fitted) -> CancorResult:
+    dataset, whitened = fitted.dataset, fitted.whitened
     x, y = whitened.sets
     if dataset.n - 1 - whitened.covariates.rank < max(x.rank + y.rank, 2):
         raise too_few_rows(dataset.n, whitened.covariates.rank, x.rank, y.rank)
@@ -92,7 +91,7 @@ def _fit(dataset: Dataset, rows: ArrayRows, whitened: Whitened) -> CancorResult:
                 f"Nothing in {role} ({preview(dataset.sets[role].sources)}) varies{beyond} in the "
                 f"{dataset.n:,} rows used. Give {role} a variable that does."
             )
-    pairs = canonical_pairs(rows, whitened)
+    pairs = canonical_pairs(fitted.rows, whitened)
     if (involved := exact_relation(whitened, pairs)) is not None:
         in_x, in_y = (
             preview([dataset.names[j - 1] for j in involved if span.start <= j < span.stop])
@@ -102,11 +101,4 @@ def _fit(dataset: Dataset, rows: ArrayRows, whitened: Whitened) -> CancorResult:
             f"The sets share a variable: {in_x} in x and {in_y} in y are exactly related, which "
             "forces a correlation of 1. Remove one of them."
         )
-    notes = dataset.notes + column_notes(dataset, whitened)
-    if len(tied := tied_functions(pairs)):
-        message = (
-            f"Functions {preview((tied + 1).tolist())} have tied correlations, so their "
-            "coefficients and loadings are not unique: any rotation among them fits as well."
-        )
-        notes.append(Note("tied_correlations", message))
-    return CancorResult(Fitted(dataset, rows, whitened), pairs, tuple(notes))
+    return CancorResult(fitted, pairs)

@@ -16,8 +16,8 @@ class Reading:
     """The column that names the rows. By default the first, if it is unused and has no repeats."""
     factors: Names | None = None
     """Columns to treat as categories, although they hold numbers."""
-    missing_values: Annotated[Names | None, Parameter(allow_leading_hyphen=False)] = None
-    """Further codes for a missing value, such as -99."""
+    missing_values: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    """Further codes for a missing value, separated by commas, such as -99,-98."""
     encoding: str | None = None
     """Needed only if the file is not UTF-8 and has no byte-order mark, such as cp1252."""
     header_row: int | None = None

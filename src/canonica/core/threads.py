@@ -13,40 +13,22 @@ from threadpoolctl import ThreadpoolController
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+# The limit may be process-wide, so overlapping fits take turns. Each fills every core anyway.
+_TURN = threading.RLock()
+
 
 @cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _SharedLimit:
-    """The limit is process-wide: of overlapping fits, the first sets it and the last lifts it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._workers = 1
-        self._limit: Any = None
-
-    @contextmanager
-    def held(self) -> Iterator[int]:
-        """Hold BLAS to one thread, and give the number that it was allowed before."""
-        with self._lock:
-            if self._holders == 0:
-                allowed = [library["num_threads"] for library in _blas().info()]
-                self._workers = min(allowed, default=os.cpu_count() or 1)
-                self._limit = _blas().limit(limits=1)
-            self._holders += 1
-        try:
-            yield self._workers
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if self._holders == 0:
-                    self._limit.restore_original_limits()
-
-
-single_threaded_blas = _SharedLimit().held
+@contextmanager
+def single_threaded_blas() -> Iterator[int]:
+    """Hold BLAS to one thread, and give the number that it was allowed before."""
+    with _TURN:
+        allowed = [library["num_threads"] for library in _blas().info()]
+        with _blas().limit(limits=1):
+            yield min(allowed, default=os.cpu_count() or 1)
 
 
 def run_in_order(
@@ -57,7 +39,8 @@ def run_in_order(
         consume(work(tasks[0]))
         return
     with single_threaded_blas() as workers:
-        pool = ThreadPoolExecutor(workers)
+        # Under MKL and OpenMP the limit belongs to a thread, so each worker sets it too.
+        pool = ThreadPoolExecutor(workers, initializer=lambda: _blas().limit(limits=1))
         try:
             for result in pool.map(work, tasks):
                 consume(result)

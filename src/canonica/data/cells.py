@@ -67,6 +67,9 @@ def refuse_extreme(name: Hashable, values: np.ndarray) -> None:
 def lone_value_notes(part: Numeric, cases: FloatArray | None) -> list[Note]:
     """An indicator that was coded by hand can have a level with one row, as a factor can."""
     rows = slice(None) if cases is None else np.flatnonzero(cases)
+    first = part.values[:3] if isinstance(rows, slice) else part.values[rows[:3]]
+    if all(len(set(values)) == 3 for values in first.T.tolist()):
+        return []
     head = (
         part.values[:SCREENED_ROWS]
         if isinstance(rows, slice)

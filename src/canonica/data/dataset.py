@@ -1,7 +1,7 @@
 """Assemble the caller's tables into the rows and columns that an analysis uses."""
 
 from collections.abc import Container, Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -159,4 +159,4 @@ def _coded(table: Variables, cases: FloatArray | None, notes: list[Note]) -> Var
             found = lone_value_notes(part, cases)
         parts.append(part)
         notes.extend(found)
-    return replace(table, parts=parts)
+    return Variables(parts, table.n_rows, table.labels, table.named)

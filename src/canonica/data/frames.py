@@ -16,6 +16,7 @@ from canonica.notes import Note, preview, quote
 
 PREFIXES = {"x": "x", "y": "y", "covariates": "z", "weights": "weight"}
 NOTES_ATTRIBUTE = "notes"
+SMALL_CELLS = 100_000
 NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 
 
@@ -52,9 +53,20 @@ def read_variables(given: Any, data: Frame | None, role: str) -> Variables:
         frame = data
     if not names and role == "covariates":
         return Variables([], 0)
+    if _is_small_and_uniform(frame.native) and names == frame.names:
+        check_names(names, names, role)
+        matrix = frame.native.to_numpy()
+        return Variables([Numeric(names, matrix)], len(matrix), frame.labels, frame.named)
     columns = frame.select(names, role)
     parts = [read_column(name, column) for name, column in columns.items()]
     return Variables(parts, len(columns[names[0]]), frame.labels, frame.named)
+
+
+def _is_small_and_uniform(table: Any) -> bool:
+    """Such a frame is quicker to take whole than column by column, even if that copies it."""
+    if not isinstance(table, pd.DataFrame) or len(table) * table.shape[1] > SMALL_CELLS:
+        return False
+    return set(table.dtypes.tolist()) in ({np.dtype(float)}, {np.dtype(int)})
 
 
 def reading_notes(tables: Sequence[Any]) -> list[Note]:
@@ -114,7 +126,8 @@ def as_frame(given: Any, role: str) -> Frame:
         name = unnamed if given.name is None else given.name
         return Frame(given.to_frame(name), [name], given.index, given.name is not None)
     if isinstance(given, pd.DataFrame):
-        return Frame(given, list(given.columns), given.index)
+        names: list[Any] = given.columns.tolist()
+        return Frame(given, names, given.index)
 
     import narwhals as nw
 

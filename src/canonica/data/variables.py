@@ -93,4 +93,4 @@ class Variables:
 
 
 def row_labels(labels: pd.Index | None, n_rows: int) -> pd.Index:
-    return pd.RangeIndex(n_rows) if labels is None else labels
+    return pd.RangeIndex.from_range(range(n_rows)) if labels is None else labels

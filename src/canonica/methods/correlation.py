@@ -1,6 +1,7 @@
 """Canonical correlation: one SVD of the products of two orthonormal bases."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,8 +30,18 @@ class Pairs:
     correlations: FloatArray
     unexplained: FloatArray
     """1 - r², with full relative accuracy."""
-    x: Variates
-    y: Variates
+    whitened: Whitened
+    left: FloatArray
+    right: FloatArray
+    """The two rotations, before their signs are fixed."""
+
+    @cached_property
+    def variates(self) -> tuple[Variates, Variates]:
+        """Those of x and of y, turned so that each function's largest x loading is positive."""
+        x, y = (unit_coordinates(self.whitened, basis).T for basis in self.whitened.sets)
+        signs = largest_loading_signs(x @ self.left)
+        left, right = self.left * signs, self.right * signs
+        return Variates(left, x @ left), Variates(right, y @ right)
 
 
 def unit_coordinates(whitened: Whitened, basis: Basis) -> FloatArray:
@@ -53,15 +64,7 @@ def canonical_pairs(rows: Rows, whitened: Whitened) -> Pairs:
         unexplained[near] = np.where(squared_sines > 1e-14 * squared_sines[-1], squared_sines, 0)
         cosines[near] = np.sqrt(1 - unexplained[near])
         left[:, near], right[:, near] = fitted @ turn / cosines[near], right[:, near] @ turn
-    x_loadings = unit_coordinates(whitened, x).T @ left
-    signs = largest_loading_signs(x_loadings)
-    right = right * signs
-    return Pairs(
-        correlations=cosines,
-        unexplained=unexplained,
-        x=Variates(left * signs, x_loadings * signs),
-        y=Variates(right, unit_coordinates(whitened, y).T @ right),
-    )
+    return Pairs(cosines, unexplained, whitened, left, right)
 
 
 def largest_loading_signs(loadings: FloatArray) -> FloatArray:
@@ -76,7 +79,7 @@ def exact_relation(whitened: Whitened, pairs: Pairs) -> IntArray | None:
     if pairs.correlations[0] <= 1 - NEAR_ONE:
         return None
     x, y = whitened.sets
-    difference = y.combinations @ pairs.y.rotation[:, 0] - x.combinations @ pairs.x.rotation[:, 0]
+    difference = y.combinations @ pairs.right[:, 0] - x.combinations @ pairs.left[:, 0]
     if pairs.unexplained[0] > (whitened.noise @ np.abs(difference)) ** 2:
         return None
     return whitened.involved(difference)

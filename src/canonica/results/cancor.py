@@ -10,8 +10,8 @@ import pandas as pd
 from canonica.arrays import FloatArray
 from canonica.errors import DataError, check_count, check_share
 from canonica.inference.parametric import Roots
-from canonica.methods.correlation import Pairs, unit_coordinates
-from canonica.notes import Note
+from canonica.methods.correlation import Pairs, tied_functions, unit_coordinates
+from canonica.notes import Note, preview
 from canonica.results import cancor_output, significance
 from canonica.results.approximation import Approximation, approximate
 from canonica.results.display import Result
@@ -33,10 +33,20 @@ class CancorResult(Result):
 
     _fitted: Fitted
     _pairs: Pairs
-    notes: tuple[Note, ...]
-    """Whatever was dropped, recoded or is doubtful."""
     _reading: dict[str, Any] = field(default_factory=dict)
     """The options of `interpretation` that summaries and reports use."""
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        """Whatever was dropped, recoded or is doubtful."""
+        notes = self._fitted.notes
+        if len(tied := tied_functions(self._pairs)):
+            message = (
+                f"Functions {preview((tied + 1).tolist())} have tied correlations, so their "
+                "coefficients and loadings are not unique: any rotation among them fits as well."
+            )
+            notes.append(Note("tied_correlations", message))
+        return tuple(notes)
 
     @property
     def n(self) -> int:
@@ -63,11 +73,11 @@ class CancorResult(Result):
 
     @cached_property
     def x(self) -> PairedSet:
-        return PairedSet(self._fitted, "x", self._pairs.x, 1, self._pairs.correlations)
+        return PairedSet(self._fitted, "x", self._pairs.variates[0], 1, self._pairs.correlations)
 
     @cached_property
     def y(self) -> PairedSet:
-        return PairedSet(self._fitted, "y", self._pairs.y, 1, self._pairs.correlations)
+        return PairedSet(self._fitted, "y", self._pairs.variates[1], 1, self._pairs.correlations)
 
     @property
     def descriptives(self) -> pd.DataFrame:

@@ -13,6 +13,8 @@ from canonica.core.whitening import Basis, Whitened
 from canonica.data.dataset import Dataset
 from canonica.data.new_rows import read_new_rows
 from canonica.errors import DataError
+from canonica.notes import Note
+from canonica.results.column_notes import column_notes
 from canonica.results.labels import variable_index
 
 
@@ -26,6 +28,10 @@ class Fitted:
     def scale(self) -> float:
         """A basis vector times this has variance 1."""
         return math.sqrt(self.dataset.n - 1)
+
+    @property
+    def notes(self) -> list[Note]:
+        return self.dataset.notes + column_notes(self.dataset, self.whitened)
 
     def basis(self, role: str) -> Basis:
         bases = (self.whitened.covariates, *self.whitened.sets)
