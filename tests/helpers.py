@@ -77,3 +77,17 @@ def note(result, code):
     found = [note for note in result.notes if note.code == code]
     assert found, f"no {code} note in {result.notes}"
     return " ".join(found)
+
+
+def survey(n=40):
+    """A made-up field survey."""
+    rng = np.random.default_rng(0)
+    columns = {
+        "site": [f"S{number}" for number in range(1, n + 1)],
+        "habitat": rng.choice(["forêt", "meadow", "wetland"], n),
+        "ph": rng.normal(6, 0.6, n).round(2),
+        "height": rng.integers(100, 3000, n),
+        "mass": rng.normal(300, 60, n).round(1),
+        "species": rng.integers(10, 40, n),
+    }
+    return pd.DataFrame(columns)

@@ -15,7 +15,11 @@ WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples(page, run):
-    cn.load_diabetes().to_csv("study.csv", index=False)
+    data = cn.load_diabetes().rename_axis("patient")
+    data.to_csv("study.csv", index=False)
+    data.iloc[:, :4].to_csv("body.csv")
+    data.iloc[:, 4:].to_csv("blood.csv")
+    data.corr().to_csv("correlations.csv")
     names = {}
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
         if language == "python":

@@ -100,7 +100,7 @@ def test_too_few_rows(x, y):
 
 
 def test_more_columns_than_rows(y):
-    with pytest.raises(cn.DataError, match=r"n = 30 with p = 29 .*regularized"):
+    with pytest.raises(cn.DataError, match=r"n = 30 with p = 40 .*44 rows.*regularized"):
         cn.cancor(np.column_stack([g(k) for k in range(12, 52)]), y)
 
 

@@ -109,6 +109,52 @@ def test_bad_matrices(matrix, n, message):
         cn.cancor_from_matrix(np.array(matrix), [0], range(1, len(matrix)), n)
 
 
+GRID = pd.MultiIndex.from_product([range(8), range(10)], names=["row", "column"])
+
+
+def test_index_levels_are_matched_by_name():
+    same_fit(cn.cancor(x.set_axis(GRID), y.set_axis(GRID).swaplevel()), cn.cancor(x, y))
+
+
+def test_pairing_by_bare_row_numbers_is_noted():
+    assert "renumbered" in note(cn.cancor(x, y[::-1]), "paired_by_number")
+
+
+def test_columns_may_be_named_by_numbers_or_tuples():
+    data = x.join(y).set_axis(range(7), axis=1)
+    counts = [1, 2] * 40
+    expected = cn.cancor(x.iloc[:, :3], y.b0, covariates=x.a3, weights=counts)
+    same_fit(cn.cancor(range(3), 4, data=data, covariates=3, weights=counts), expected)
+    nested = cn.cancor(pd.concat({"before": x}, axis=1), y, covariates=[])
+    assert "('before', 'a0')" in nested.summary(full=True)
+
+
+def test_bands_are_a_factor():
+    bands = pd.Series(np.resize(["<40", "40-60", "60+"], 80))
+    assert cn.cancor(bands, y).x.rank == 2
+
+
+def test_a_rounded_total_in_the_other_set_is_noted():
+    fit = cn.cancor(x, y.assign(total=(x.a0 + x.a1).round(1)))
+    assert "'a0', 'a1' in x and 'total' in y" in note(fit, "almost_exact")
+
+
+@pytest.mark.parametrize(
+    "rounded", [lambda r: r, lambda r: r.round(8), lambda r: r.astype("float32")]
+)
+@pytest.mark.parametrize("other", ["a1", "a2", "a3"])
+def test_rank_allows_for_the_rounding_of_a_matrix(rounded, other):
+    matrix = rounded(x.assign(total=x.a0 + x[other]).join(y).corr())
+    fit = cn.cancor_from_matrix(matrix, [*x, "total"], y.columns, 80)
+    assert fit.x.rank == 4
+    close(fit.correlations, cn.cancor(x, y).correlations, 1e-5)
+
+
+def test_reliabilities_on_the_diagonal_are_noted():
+    fit = cn.cancor_from_matrix(x.corr() - 0.1 * np.eye(4), ["a0"], ["a1", "a2"], 80)
+    assert "reliabilities" in note(fit, "covariances")
+
+
 a = table_a()
 REFUSALS = {
     "no column 'X1' for x. Did you mean 'x1'": lambda: cn.cancor("X1", Y, data=a),
@@ -122,6 +168,11 @@ REFUSALS = {
     "y repeats 'a'": lambda: cn.cancor(a[X], a[Y].rename({"b": "a"})),
     "only numbered": lambda: cn.cancor(x[::2], y[::2].reset_index(drop=True)),
     "weights has no labels": lambda: cn.cancor(a[X], a[Y][::-1], weights=np.ones(10)),
+    "no column 0 for x": lambda: cn.cancor([0, 2, 3], [1, 4, 5], data=a),
+    "x has 70, y has 80": lambda: cn.cancor(x[10:].reset_index(drop=True), y),
+    "has 2 levels": lambda: cn.cancor(x, y.set_axis(GRID)),
+    "Nothing in x": lambda: cn.cancor(a.x1 > 0, a[Y]),
+    "flat list": lambda: cn.cancor_from_matrix(x.corr(), [["a0"]], ["a1"], 80),
     "no rows": lambda: cn.cancor(X, Y, data=a[:0]),
     "No row is complete.*'x2'": lambda: cn.cancor(X, Y, data=a.assign(x2=np.nan)),
     "Nothing in y": lambda: cn.cancor(X, Y, data=a.assign(y1=1, y2=2)),

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import canonica as cn
@@ -30,7 +31,7 @@ def test_arrays_are_matched_by_position():
 
 def test_incomplete_rows_get_missing_scores():
     new = data[:3].copy()
-    new.loc[0, "g"], new.loc[1, "a2"] = None, np.nan
+    new.loc[0, "g"], new.loc[1, "a2"] = " ", np.nan
     assert fit.x.transform(new).isna().all(axis=1).tolist() == [True, True, False]
     assert fit.x.transform(new[:0]).shape == (0, 3)
 
@@ -48,6 +49,18 @@ def test_incomplete_rows_get_missing_scores():
 def test_refusals(new, message):
     with pytest.raises(cn.DataError, match=message):
         fit.x.transform(new)
+
+
+def test_one_table_cannot_serve_sets_that_share_names():
+    left, right = (pd.DataFrame(frame.to_numpy()) for frame in (x, y))
+    with pytest.raises(cn.DataError, match="distinct names"):
+        cn.cancor(left, right).transform(data=left)
+    with pytest.raises(cn.DataError, match="distinct names"):
+        cn.cancor(left, y.b0, covariates=right[[1]]).x.transform(left)
+
+
+def test_one_row_with_its_covariates():
+    close(fit.x.transform(data.iloc[3]), fit.x.scores[3:4])
 
 
 def test_one_set_alone_is_pointed_to_its_own_method():

@@ -8,6 +8,8 @@ from canonica.version import __version__
 
 if TYPE_CHECKING:
     from canonica.api.cancor import cancor, cancor_from_matrix
+    from canonica.api.incomplete import estimate_em, missingness
+    from canonica.api.normality import mardia
     from canonica.api.reading import read
     from canonica.datasets import load_diabetes
     from canonica.results.cancor import CancorResult
@@ -21,7 +23,10 @@ __all__ = [
     "__version__",
     "cancor",
     "cancor_from_matrix",
+    "estimate_em",
     "load_diabetes",
+    "mardia",
+    "missingness",
     "read",
 ]
 
@@ -30,7 +35,10 @@ _HOMES = {
     "CancorResult": "results.cancor",
     "cancor": "api.cancor",
     "cancor_from_matrix": "api.cancor",
+    "estimate_em": "api.incomplete",
     "load_diabetes": "datasets",
+    "mardia": "api.normality",
+    "missingness": "api.incomplete",
     "read": "api.reading",
 }
 

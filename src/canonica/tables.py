@@ -27,9 +27,13 @@ class Table:
     footnotes: Sequence[str] = ()
 
 
+class Heading(str):
+    """The title of a section."""
+
+
 @dataclass(frozen=True)
 class Report:
     title: str
     blocks: Sequence[str | Table]
-    """Paragraphs and tables, in reading order."""
+    """Headings, paragraphs and tables, in reading order."""
     notes: Sequence[str] = ()

@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from canonica.api.fitting import too_few_rows, whiten_dataset, whiten_inputs
-from canonica.data.dataset import gather
+from canonica.data.inputs import gather
 from canonica.data.matrices import matrix_dataset
 from canonica.errors import DataError, OptionError
 from canonica.methods.correlation import canonical_pairs, exact_relation
@@ -22,7 +22,8 @@ def cancor(
     covariates: Any = None,
     weights: Any = None,
     weight_kind: Literal["analytic", "frequency"] = "analytic",
-    missing: Literal["drop", "raise"] = "drop",
+    missing: Literal["drop", "raise", "em"] = "drop",
+    max_missing: float | None = None,
 ) -> CancorResult:
     """Canonical correlation analysis of two sets of variables.
 
@@ -31,6 +32,7 @@ def cancor(
     x, y
         The two sets: arrays or data frames with one row for each case, or column names in `data`.
         Text, categorical and boolean columns are factors. pandas tables are paired by row label.
+        Or leave out `y`, and give a formula as `x`: "y1 + log(y2) ~ a * group | age".
     data
         The data frame that column names refer to.
     covariates
@@ -41,7 +43,10 @@ def cancor(
         "analytic" weights are inverse variances, and n stays the number of rows. "frequency"
         weights count identical cases, and n is their sum.
     missing
-        "drop" leaves out incomplete rows and counts them; "raise" refuses them.
+        "drop" leaves out incomplete rows and counts them; "raise" refuses them; "em" analyses
+        the maximum-likelihood covariance matrix of all the observed values.
+    max_missing
+        First drop the variables that are missing in more than this share of rows, such as 0.5.
 
     Raises
     ------
@@ -49,7 +54,7 @@ def cancor(
         If the data cannot be analysed, or the result would mean nothing.
     """
     given = {"x": x, "y": y, "covariates": covariates, "weights": weights}
-    return _fit(whiten_inputs(gather(given, data, weight_kind, missing)))
+    return _fit(whiten_inputs(gather(given, data, weight_kind, missing, max_missing)))
 
 
 def cancor_from_matrix(
@@ -83,7 +88,7 @@ def _fit(fitted: Fitted) -> CancorResult:
     dataset, whitened = fitted.dataset, fitted.whitened
     x, y = whitened.sets
     if dataset.n - 1 - whitened.covariates.rank < max(x.rank + y.rank, 2):
-        raise too_few_rows(dataset.n, whitened.covariates.rank, x.rank, y.rank)
+        raise too_few_rows(dataset.n, *(variables.width for variables in dataset.sets.values()))
     for role, basis in zip("xy", whitened.sets, strict=True):
         if basis.rank == 0:
             beyond = " beyond what the covariates explain" if whitened.covariates.rank else ""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from canonica import __version__
-from canonica.cli import cancor
+from canonica.cli import cancor, checks
 from canonica.errors import CanonicaError
 
 app = App(
@@ -18,8 +18,8 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-app.command(cancor.cancor)
-app.command(cancor.demo)
+for verb in (cancor.cancor, cancor.demo, checks.missingness, checks.estimate_em, checks.mardia):
+    app.command(verb)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

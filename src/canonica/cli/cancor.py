@@ -1,16 +1,20 @@
 """The verbs `cancor` and `demo`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import canonica as cn
 from canonica.cli.options import Names, Output, Reading
+from canonica.errors import OptionError
+
+Scores = Annotated[Path | None, Parameter(group="Output", help="Save each row's scores, as .csv.")]
 
 
 def cancor(
     file: Path,
+    second_file: Path | None = None,
     /,
     *,
     x: Names,
@@ -18,21 +22,30 @@ def cancor(
     covariates: Names | None = None,
     weights: str | None = None,
     weight_kind: Literal["analytic", "frequency"] = "analytic",
-    missing: Literal["drop", "raise"] = "drop",
+    missing: Literal["drop", "raise", "em"] = "drop",
+    max_missing: float | None = None,
+    n: int | None = None,
     functions: Annotated[int | None, Parameter(group="Interpretation")] = None,
     threshold: Annotated[float, Parameter(group="Interpretation")] = 0.45,
     alpha: Annotated[float, Parameter(group="Interpretation")] = 0.05,
+    diagnostics: Annotated[bool, Parameter(group="Checks")] = False,
     reading: Reading | None = None,
     output: Output | None = None,
+    scores: Scores = None,
 ) -> None:
     """Canonical correlation analysis of two sets of columns.
 
-    Example: canonica cancor study.csv --x age,bmi --y ldl,hdl,glucose --out result.json
+    Example: `canonica cancor study.sav --x age,bmi --y ldl,hdl,glucose --out result.json`
+
+    Besides names, a set takes ranges `q1..q9`, wildcards `q*`, interactions `a:b`, ratios `a/b`,
+    and `log(a)`, `log10(a)`, `log1p(a)`, `sqrt(a)`, `square(a)` and `cut(a,50)`. Quote these.
 
     Parameters
     ----------
     file
-        A table with one row for each case.
+        A CSV, text, Excel, SPSS, Stata, SAS or Parquet file with one row for each case.
+    second_file
+        Another file, for y. The two are joined on --id.
     x
         The first set: column names, separated by commas or spaces.
     y
@@ -44,45 +57,88 @@ def cancor(
     weight_kind
         Analytic weights are inverse variances; frequency weights count identical cases.
     missing
-        Drop incomplete rows and count them, or refuse them.
+        Drop incomplete rows, refuse them, or use every observed value through EM.
+    max_missing
+        First drop the variables missing in more than this share of rows, such as 0.5.
+    n
+        The file is a correlation or covariance matrix of this many cases.
     functions
         How many functions to interpret. By default, the significant ones.
     threshold
         Mark loadings of this size or more.
     alpha
         The level of the tests.
+    diagnostics
+        Also check normality, outliers, collinearity and curvature.
     """
     from canonica.cli.loading import load
-    from canonica.cli.showing import show
 
-    asked = {
-        "x": x,
-        "y": y,
-        "covariates": covariates or [],
-        "weights": [weights] if weights else [],
-    }
-    data, names = load(file, reading or Reading(), asked)
-    fit = cn.cancor(
-        names["x"],
-        names["y"],
-        data=data,
-        covariates=names["covariates"],
-        weights=names["weights"] or None,
-        weight_kind=weight_kind,
-        missing=missing,
-    )
-    show(fit.with_interpretation(functions, threshold=threshold, alpha=alpha), output or Output())
+    reading = reading or Reading()
+    asked = {"x": x, "y": y, "covariates": covariates}
+    if n is None:
+        loaded = load([file, second_file] if second_file else [file], reading)
+        fit = cn.cancor(
+            **loaded.designs(asked),
+            data=loaded.data,
+            weights=loaded.one_column("weights", weights),
+            weight_kind=weight_kind,
+            missing=missing,
+            max_missing=max_missing,
+        )
+    else:
+        for_cases = {
+            "a second file": second_file,
+            "--weights": weights or weight_kind != "analytic",
+            "--missing": missing != "drop",
+            "--max-missing": max_missing is not None,
+            "--where": reading.where,
+            "--factors": reading.factors,
+        }
+        for option, given in for_cases.items():
+            if given:
+                raise OptionError(f"With --n the file is a matrix, so {option} does not apply.")
+        fit = _from_matrix(file, reading, asked, n)
+    options = {"threshold": threshold, "alpha": alpha}
+    _show(fit.with_interpretation(functions, **options), output, scores, diagnostics)
 
 
-def demo(*, output: Output | None = None) -> None:
+def demo(*, output: Output | None = None, scores: Scores = None) -> None:
     """Analyse a real data set: body and blood measurements of 442 diabetes patients."""
-    from canonica.cli.showing import show
-
     data = cn.load_diabetes().set_axis(range(1, 443)).rename_axis("row")
-    fit = cn.cancor(data.columns[:4], data.columns[4:], data=data)
     introduction = (
         "How do age, sex, body mass and blood pressure (x) relate to six blood measurements (y)?\n"
         "Data: 442 diabetes patients, from Efron, Hastie, Johnstone and Tibshirani (2004).\n"
-        "For your own file: canonica cancor FILE --x a,b --y c,d\n"
+        "For your own file: canonica cancor FILE --x a,b --y c,d\n\n"
     )
-    show(fit, output or Output(), introduction)
+    fit = cn.cancor(data.columns[:4], data.columns[4:], data=data)
+    _show(fit, output, scores, diagnostics=False, introduction=introduction)
+
+
+def _from_matrix(
+    file: Path, reading: Reading, asked: dict[str, list[str] | None], n: int
+) -> "cn.CancorResult":
+    from canonica.cli.loading import load
+
+    loaded = load([file], reading)
+    names: dict[str, Any] = {
+        role: loaded.scope(role).names(words or []) for role, words in asked.items()
+    }
+    return cn.cancor_from_matrix(loaded.data[list(loaded.by_file[0])], n=n, **names)
+
+
+def _show(
+    fit: "cn.CancorResult",
+    output: Output | None,
+    scores: Path | None,
+    diagnostics: bool,
+    introduction: str = "",
+) -> None:
+    import pandas as pd
+
+    from canonica.cli.showing import show
+
+    def both_scores() -> pd.DataFrame:
+        return pd.concat([fit.x.scores.add_prefix("x_"), fit.y.scores.add_prefix("y_")], axis=1)
+
+    result = fit.including(fit.diagnostics()) if diagnostics else fit
+    show(result, output, scores, both_scores, introduction)

@@ -1,87 +1,92 @@
-"""From the command's FILE and column names to a data frame. Names are only ever looked up."""
+"""From the command's files and options to one table."""
 
-import unicodedata
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 import canonica as cn
+from canonica.api.reading import APPLIES_TO, kind_of
+from canonica.cli.columns import Scope
+from canonica.cli.filters import filtered
+from canonica.cli.joining import id_column, join, with_row_names
 from canonica.cli.options import Reading
-from canonica.data.frames import check_names
-from canonica.errors import DataError
-from canonica.notes import preview, quote
+from canonica.data.factors import as_categorical
+from canonica.data.names import check_names
+from canonica.data.terms import Design, designs
+from canonica.errors import DataError, OptionError
 
 
-def load(
-    file: Path, reading: Reading, asked: dict[str, list[str]]
-) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-    """The table, and for each option the columns that it names."""
-    data = cn.read(
+@dataclass(frozen=True)
+class Loaded:
+    data: pd.DataFrame
+    by_file: list[dict[str, str]]
+    """For each file, its columns other than the id, and what they are called in `data`."""
+
+    def scope(self, role: str) -> Scope:
+        """With two files, x looks first in the first and y in the second."""
+        own = {"x": self.by_file[0], "y": self.by_file[-1]}.get(role)
+        everything = {name: name for names in self.by_file for name in names.values()}
+        return Scope(f"--{role}", self.data.columns.tolist(), own or everything)
+
+    def designs(self, asked: dict[str, list[str] | None]) -> dict[str, Design]:
+        return designs({role: self.scope(role).terms(words or []) for role, words in asked.items()})
+
+    def one_column(self, role: str, word: str | None) -> str | None:
+        if word is None:
+            return None
+        name, *others = self.scope(role).names([word])
+        if others:
+            raise DataError(f"--{role} takes one column, not {1 + len(others)}. Name just one.")
+        return name
+
+
+def read(file: Path, reading: Reading, sheet: str | None = None) -> pd.DataFrame:
+    return cn.read(
         file,
+        sheet=sheet or reading.sheet,
         encoding=reading.encoding,
         header_row=reading.header_row,
         decimal=reading.decimal,
-        missing_values=[
-            code for codes in reading.missing_values or [] for code in codes.split(",")
-        ],
+        missing_values=_listed(reading.missing_values),
+        numeric=_listed(reading.numeric),
     )
-    columns = data.columns.tolist()
-    names = {role: find_columns(words, columns, f"--{role}") for role, words in asked.items()}
-    for name in find_columns(reading.factors or [], columns, "--factors"):
-        data[name] = data[name].astype("category")
-    used = {name for chosen in names.values() for name in chosen}
-    return _with_row_labels(data, reading.id, used), names
 
 
-def find_columns(words: list[str], columns: list[str], option: str) -> list[str]:
-    """Commas separate names, except in a name that the file really has."""
-    found = []
-    for word in words:
-        pieces = word.split(",")
-        while pieces:
-            for count in range(len(pieces), 0, -1):
-                name = _match(",".join(pieces[:count]), columns)
-                if name is not None:
-                    break
-            found.append(name or pieces[0].strip())
-            pieces = pieces[count:]
-    found = [name for name in found if name]
-    if words:
-        check_names(found, columns, option)
-    return found
-
-
-def _match(word: str, columns: list[str]) -> str | None:
-    name = unicodedata.normalize("NFC", word.strip())
-    if name in columns:
-        return name
-    alike = list(dict.fromkeys(other for other in columns if other.casefold() == name.casefold()))
-    if len(alike) > 1:
-        raise DataError(
-            f"{quote(name)} could mean any of {preview(alike)}. Type it as the file does."
+def load(files: list[Path], reading: Reading) -> Loaded:
+    if len(files) == 1:
+        if reading.second_sheet:
+            raise OptionError("--second-sheet needs a second file. It may be the same file again.")
+        data = read(files[0], reading)
+        own_id = id_column(data, reading.id)
+        loaded = Loaded(
+            with_row_names(data, own_id),
+            [{name: name for name in map(str, data) if name != own_id}],
         )
-    return alike[0] if alike else None
+    else:
+        loaded = Loaded(*join(_read_both(files, reading), files, reading.id))
+    data = filtered(loaded.data, reading.where or [], loaded.scope("where"))
+    for name in loaded.scope("factors").names(reading.factors or []):
+        check_names([name], data.columns, "--factors")
+        data = data.copy(deep=False)
+        data[name] = as_categorical(data[name])
+    return replace(loaded, data=data)
 
 
-def _with_row_labels(data: pd.DataFrame, chosen: str | None, used: set[str]) -> pd.DataFrame:
-    if chosen is not None:
-        name, *others = find_columns([chosen], data.columns.tolist(), "--id")
-        if others:
-            raise DataError("--id takes one column. Name just one.")
-        return data.set_index(name, drop=False)
-    if not isinstance(data.index, pd.RangeIndex):
-        return data.rename_axis("id")
-    first = data.iloc[:, 0]
-    if first.name not in used and _is_identifier(first):
-        return data.set_axis(pd.Index(first))
-    return data.set_axis(pd.RangeIndex(1, len(data) + 1, name="row"))
+def _read_both(files: list[Path], reading: Reading) -> list[pd.DataFrame]:
+    """An option for one format applies to whichever file has that format."""
+    kinds = [kind_of(file) for file in files]
+    tables = []
+    for file, kind, sheet in zip(files, kinds, (None, reading.second_sheet), strict=True):
+        foreign: dict[str, Any] = {
+            option: None
+            for option, formats in APPLIES_TO.items()
+            if kind not in formats and set(kinds) & set(formats)
+        }
+        tables.append(read(file, replace(reading, **foreign), sheet))
+    return tables
 
 
-def _is_identifier(column: pd.Series) -> bool:
-    if column.dtype.kind == "f" or column.hasnans or not column.is_unique:
-        return False
-    return (
-        column.dtype.kind != "i"
-        or column.is_monotonic_increasing
-        or "id" in str(column.name).lower()
-    )
+def _listed(words: list[str] | None) -> list[str] | None:
+    return None if words is None else [piece for word in words for piece in word.split(",")]

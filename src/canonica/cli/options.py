@@ -13,15 +13,23 @@ Names = Annotated[list[str], Parameter(consume_multiple=True)]
 @dataclass(frozen=True)
 class Reading:
     id: str | None = None
-    """The column that names the rows. By default the first, if it is unused and has no repeats."""
+    """The column that names the rows. By default the first, if it looks like an identifier."""
+    where: list[str] | None = None
+    """Keep only some rows, as in "age>=18" or "group=a,b". Repeat it to add conditions."""
     factors: Names | None = None
     """Columns to treat as categories, although they hold numbers."""
+    numeric: Names | None = None
+    """Coded columns of an SPSS, Stata or SAS file to treat as numbers."""
     missing_values: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     """Further codes for a missing value, separated by commas, such as -99,-98."""
+    sheet: str | None = None
+    """The sheet of a workbook: its name, or its number counted from 1."""
+    second_sheet: str | None = None
+    """The sheet of the second file, if it is another."""
     encoding: str | None = None
     """Needed only if the file is not UTF-8 and has no byte-order mark, such as cp1252."""
     header_row: int | None = None
-    """The line that holds the column names, counted from 1."""
+    """The line or row that holds the column names, counted from 1."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where cells such as 2,337 leave it open."""
 
@@ -33,5 +41,3 @@ class Output:
     """Print every table, not just the main ones."""
     out: Path | None = None
     """Save the whole result, as .json or .txt."""
-    scores: Path | None = None
-    """Save each row's scores, as .csv."""

@@ -2,29 +2,35 @@
 
 import shutil
 import sys
+from collections.abc import Callable
+from pathlib import Path
 
 import pandas as pd
 
 from canonica.cli.options import Output
 from canonica.reports.records import render_csv
 from canonica.reports.saving import checked_destination, save
-from canonica.results.cancor import CancorResult
-from canonica.results.display import REPORT_SUFFIXES
+from canonica.results.display import REPORT_SUFFIXES, Result
 
 
-def show(fit: CancorResult, output: Output, introduction: str = "") -> None:
-    # Both names are checked before either file is written.
+def show(
+    result: Result,
+    output: Output | None,
+    csv: Path | None = None,
+    rows: Callable[[], pd.DataFrame] | None = None,
+    introduction: str = "",
+) -> None:
+    """`rows` gives the table for `csv`. Whatever can fail is done before a file is written."""
+    output = output or Output()
     report = output.out and checked_destination(output.out, REPORT_SUFFIXES)
-    scores = output.scores and checked_destination(output.scores, [".csv"])
-    if scores:
-        both = [fit.x.scores.add_prefix("x_"), fit.y.scores.add_prefix("y_")]
-        save(scores, render_csv(pd.concat(both, axis=1)))
-    if report:
-        fit.report(report)
-    if introduction:
-        print(introduction)
+    csv = csv and checked_destination(csv, [".csv"])
     width = min(max(shutil.get_terminal_size((100, 24)).columns, 40), 120)
-    print(fit.summary(full=output.full, width=width), flush=True)
-    for file in (report, scores):
+    summary = result.summary(full=output.full, width=width)
+    if csv and rows:
+        save(csv, render_csv(rows()))
+    if report:
+        result.report(report)
+    print(introduction + summary, flush=True)
+    for file in (report, csv):
         if file:
             print(f"Saved {file}", file=sys.stderr)

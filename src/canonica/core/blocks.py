@@ -22,6 +22,10 @@ SAMPLE_ROWS = 256
 COPIED_CELLS = 1_000_000
 
 
+class ChangedDataError(DataError):
+    """The caller's table is no longer the one that was fitted."""
+
+
 class Rows(Protocol):
     """All that the arithmetic asks of a source of rows."""
 
@@ -46,9 +50,14 @@ class ArrayRows:
         weights: FloatArray | None = None,
         keep: BoolArray | None = None,
         shift: FloatArray | None = None,
+        precision: float = 0.0,
     ) -> None:
         self.precision = np.array(
-            [limit for piece in pieces for limit in [_precision(piece.dtype)] * piece.shape[1]]
+            [
+                limit
+                for piece in pieces
+                for limit in [max(_precision(piece.dtype), precision)] * piece.shape[1]
+            ]
         )
         self._n_rows, self._width = pieces[0].shape[0], 1 + len(self.precision)
         self._pieces, self._keep = pieces, keep
@@ -91,6 +100,23 @@ class ArrayRows:
 
         run_in_order(fill_part, self._parts(), lambda _: None)
         return result
+
+    @property
+    def borrowed(self) -> bool:
+        return self._checksums is not None
+
+    def columns(self) -> Iterator[np.ndarray]:
+        """Each column's kept values as they are now, unchecked."""
+        for piece in self._pieces:
+            for column in piece[:].T:
+                yield column if self._keep is None else column[self._keep]
+
+    def matrix(self) -> FloatArray:
+        """A copy of the kept rows."""
+        if self.borrowed:
+            self.total(lambda _: np.zeros(1))  # notices changes
+        matrix = np.concatenate([piece[:] for piece in self._pieces], axis=1, dtype=float)
+        return matrix if self._keep is None else matrix[self._keep]
 
     def _sample_means(self) -> FloatArray:
         stride = max(1, self._n_rows // SAMPLE_ROWS)
@@ -169,7 +195,7 @@ def _check_unchanged(block: FloatArray, checksums: dict[int, FloatArray], start:
     if np.array_equal(now, before, equal_nan=True):
         return
     if not (np.isfinite(now) & (np.abs(now - before) <= 1e-13 * (probe @ np.abs(block)))).all():
-        raise DataError(
+        raise ChangedDataError(
             "The data were changed after the fit, which keeps no copy of a large table. "
             "Fit again, or take the scores before changing the data."
         )

@@ -29,6 +29,8 @@ class Sweep:
 
     def whiten(self, group: slice, against: IntArray) -> IntArray:
         """Orthonormalize a group against trusted columns, and give the group's trusted ones."""
+        if group.start == group.stop:
+            return np.arange(0)
         trusted = self._split_until_trusted(group, against)
         scaled = self._norms * self.step[:, trusted]
         # The sum of squares is a cheap upper bound on the largest eigenvalue.

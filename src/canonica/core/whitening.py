@@ -69,7 +69,6 @@ class Whitened:
     noise: FloatArray
     """The length that rounding in the data alone could give each column."""
     means: FloatArray
-    passes: int
 
     def cross(self, left: Basis, right: Basis) -> FloatArray:
         return self.products[left.kept[:, None], right.kept]
@@ -113,7 +112,7 @@ def whiten(rows: Rows, n_covariates: int, set_sizes: Sequence[int]) -> Whitened:
     while True:
         sweep = Sweep(gram, noise @ np.abs(working))
         constant = np.arange(1)
-        kept = [sweep.whiten(groups[0], constant) if n_covariates else np.arange(0)]
+        kept = [sweep.whiten(groups[0], constant)]
         conditions = np.concatenate([constant, kept[0]])
         kept += [sweep.whiten(group, conditions) for group in groups[1:]]
         if not sweep.unsettled:
@@ -137,4 +136,4 @@ def whiten(rows: Rows, n_covariates: int, set_sizes: Sequence[int]) -> Whitened:
             groups, kept, [constant] + [conditions] * len(set_sizes), strict=True
         )
     )
-    return Whitened(covariates, tuple(sets), products, residuals, noise, means, passes)
+    return Whitened(covariates, tuple(sets), products, residuals, noise, means)

@@ -1,12 +1,11 @@
 """Find the cells that need attention: missing, infinite, out of range, or alone in their column."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from canonica.arrays import BoolArray, FloatArray
+from canonica.arrays import BoolArray, FloatArray, IntArray
 from canonica.data.factors import single_row_note
 from canonica.data.variables import Factor, Numeric, Part
 from canonica.errors import DataError
@@ -16,24 +15,36 @@ LARGEST, SMALLEST = 1e100, 1e-100
 SCREENED_ROWS = 2_000
 
 
-def missing_cells(parts: Iterable[Part], labels: pd.Index) -> tuple[BoolArray, Counter[Hashable]]:
-    """Mark the rows that have a gap, and count the gaps by column. Refuse infinities."""
-    incomplete = np.zeros(len(labels), dtype=bool)
-    gaps: Counter[Hashable] = Counter()
-    for name, rows in _gaps(parts, labels):
-        if len(rows):
-            incomplete[rows] = True
-            gaps[name] = len(rows)
-    return incomplete, gaps
+Gaps = dict[Hashable, IntArray]
+"""For each column that has any, the positions of its missing values."""
 
 
-def refuse_missing(parts: Iterable[Part], labels: pd.Index) -> None:
+def find_gaps(parts: Iterable[Part], labels: pd.Index) -> Gaps:
+    """Infinities are refused on the way."""
+    gaps: Gaps = {}
     for name, rows in _gaps(parts, labels):
-        if len(rows):
-            raise DataError(
-                f"Column {quote(name)} is missing in row {quote(labels[rows[0]])}. Fill it in, or "
-                "leave missing at its default, 'drop', to leave incomplete rows out."
-            )
+        if len(rows):  # two tables may use the same name
+            gaps[name] = np.union1d(gaps[name], rows) if name in gaps else rows
+    return gaps
+
+
+def rows_with_gaps(gaps: Gaps, n_rows: int) -> BoolArray:
+    incomplete = np.zeros(n_rows, dtype=bool)
+    for rows in gaps.values():
+        incomplete[rows] = True
+    return incomplete
+
+
+def complete_rows(values: FloatArray) -> BoolArray:
+    return np.asarray(~np.isnan(values).any(axis=1))
+
+
+def refuse_gaps(gaps: Gaps, labels: pd.Index) -> None:
+    for name, rows in gaps.items():
+        raise DataError(
+            f"Column {quote(name)} is missing in row {quote(labels[rows[0]])}. Fill it in, or "
+            "leave missing at its default, 'drop', to leave incomplete rows out."
+        )
 
 
 def _gaps(parts: Iterable[Part], labels: pd.Index) -> Iterator[tuple[Hashable, np.ndarray]]:
@@ -56,7 +67,7 @@ def _gaps(parts: Iterable[Part], labels: pd.Index) -> Iterator[tuple[Hashable, n
 
 def refuse_extreme(name: Hashable, values: np.ndarray) -> None:
     """Squares of such numbers overflow or vanish."""
-    size = float(np.abs(values).max())
+    size = max(abs(float(values.min())), abs(float(values.max())))
     if size > LARGEST or 0 < size < SMALLEST:
         raise DataError(
             f"The largest value in column {quote(name)} has size {size:.3g}, outside the range "
@@ -79,6 +90,10 @@ def lone_value_notes(part: Numeric, cases: FloatArray | None) -> list[Note]:
     for position in np.flatnonzero((head[1:] != head[:-1]).sum(axis=0) <= 2):
         column = part.values[rows, position]
         lone = np.flatnonzero(column != np.median(column[:3]))
-        if len(lone) == 1 and (cases is None or cases[rows][lone[0]] == 1):
+        if (
+            len(lone) == 1
+            and not np.isnan(column[lone[0]])
+            and (cases is None or cases[rows][lone[0]] == 1)
+        ):
             notes.append(single_row_note(part.names[position], [column[lone[0]].item()]))
     return notes

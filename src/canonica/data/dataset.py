@@ -1,57 +1,74 @@
-"""Assemble the caller's tables into the rows and columns that an analysis uses."""
+"""Choose the rows and columns that an analysis uses."""
 
 from collections.abc import Container, Hashable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from canonica.arrays import BoolArray, FloatArray
-from canonica.data.cells import lone_value_notes, missing_cells, refuse_missing
+from canonica.arrays import BoolArray, Columns, FloatArray
+from canonica.data.cells import Gaps, find_gaps, lone_value_notes, refuse_gaps, rows_with_gaps
 from canonica.data.factors import with_observed_levels
-from canonica.data.frames import as_frame, read_variables, reading_notes
-from canonica.data.pairing import pair_rows
-from canonica.data.variables import Factor, Part, Variables, row_labels
-from canonica.data.weights import WEIGHT_KINDS, checked_weights, scaled_weights
-from canonica.errors import DataError, check_choice
+from canonica.data.inputs import Inputs
+from canonica.data.stand_ins import StandIn
+from canonica.data.terms import Design
+from canonica.data.variables import Factor, Numeric, Part, Variables
+from canonica.data.weights import checked_weights, scaled_weights
+from canonica.errors import DataError
 from canonica.notes import Note, counted, preview, quote
 
-MISSING_POLICIES = ("drop", "raise")
-NO_COVARIATES = Variables([], 0)
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """The tables by role, paired row by row, before any row is left out."""
-
-    tables: dict[str, Variables]
-    labels: pd.Index
-    weight_kind: str
-    missing: str
-    notes: list[Note]
+NO_VARIABLES = Variables([], 0)
 
 
 @dataclass(frozen=True)
 class Dataset:
     sets: dict[str, Variables]
-    """The covariates, x and y, in that order."""
+    """The covariates, then each set."""
     labels: pd.Index
-    keep: BoolArray | None
-    weights: FloatArray | None
     n: int
     """The number of cases: rows kept, or their frequencies added up."""
     notes: list[Note]
-    has_cases: bool = True
-    """False if the rows only stand in for a covariance matrix."""
+    keep: BoolArray | None = None
+    weights: FloatArray | None = None
+    are_frequencies: bool = False
+    gaps: Gaps = field(default_factory=dict)
+    descriptions: dict[Hashable, str] = field(default_factory=dict)
+    designs: dict[str, Design] = field(default_factory=dict)
+    stand_in: StandIn | None = None
+
+    @property
+    def has_cases(self) -> bool:
+        return self.stand_in is None or self.stand_in.cases is not None
 
     @property
     def names(self) -> list[Hashable]:
         return [name for variables in self.sets.values() for name in variables.names]
 
     @property
+    def sources(self) -> list[Hashable]:
+        return [name for variables in self.sets.values() for name in variables.sources]
+
+    @property
+    def pieces(self) -> list[Columns]:
+        return [piece for variables in self.sets.values() for piece in variables.pieces]
+
+    @property
+    def kept(self) -> BoolArray | slice:
+        return slice(None) if self.keep is None else self.keep
+
+    @property
     def kept_labels(self) -> pd.Index:
-        return self.labels if self.keep is None else self.labels[self.keep]
+        return self.labels[self.kept]
+
+    def kept_weights(self) -> tuple[FloatArray, FloatArray]:
+        """Each kept row's weight, and the number of cases that it stands for."""
+        weights = np.ones(self.n) if self.weights is None else self.weights[self.kept]
+        return weights, weights if self.are_frequencies else np.ones(len(weights))
+
+    def matrix(self) -> FloatArray:
+        """A copy of the kept rows, with NaN in the gaps."""
+        parts = [part for variables in self.sets.values() for part in variables.parts]
+        return np.concatenate([part.with_gaps()[self.kept] for part in parts], axis=1, dtype=float)
 
     def numeric_columns(
         self, only: Container[Hashable] | None = None
@@ -60,27 +77,7 @@ class Dataset:
             for part in variables.numerics:
                 for name, column in zip(part.names, part.values.T, strict=True):
                     if only is None or name in only:
-                        yield name, column if self.keep is None else column[self.keep]
-
-
-def gather(given: dict[str, Any], data: Any, weight_kind: str, missing: str) -> Inputs:
-    """`given` has x and y, and covariates and weights that may be None."""
-    check_choice("weight_kind", weight_kind, WEIGHT_KINDS)
-    check_choice("missing", missing, MISSING_POLICIES)
-    for role in ("x", "y"):
-        if given[role] is None:
-            raise DataError(f"{role} is missing. The analysis needs both sets, x and y.")
-    if weight_kind == "frequency" and given["weights"] is None:
-        raise DataError("The weight kind is 'frequency', but no weights were given. Name them too.")
-    frame = None if data is None else as_frame(data, "data")
-    tables = {
-        role: table
-        for role, values in given.items()
-        if values is not None and (table := read_variables(values, frame, role)).parts
-    }
-    tables, labels, notes = pair_rows(tables)
-    notes = reading_notes([data, *given.values()]) + notes
-    return Inputs(tables, row_labels(labels, tables["x"].n_rows), weight_kind, missing, notes)
+                        yield name, column[self.kept]
 
 
 def select_rows(inputs: Inputs, assume_complete: bool = False) -> Dataset:
@@ -89,65 +86,128 @@ def select_rows(inputs: Inputs, assume_complete: bool = False) -> Dataset:
     Looking for gaps costs a pass over the data. With `assume_complete` it is skipped unless rows
     will be left out anyway, and the caller must notice non-finite results and ask again.
     """
-    labels, notes = inputs.labels, list(inputs.notes)
-    parts = [part for table in inputs.tables.values() for part in table.parts]
-    keep = weights = None
+    labels, notes, tables = inputs.labels, list(inputs.notes), dict(inputs.tables)
     if not len(labels):
         raise DataError("The data have no rows. Check the table, and any filter applied to it.")
-    weight_table = inputs.tables.get("weights")
-    if not assume_complete or _has_gaps(parts, weight_table):
-        keep = _complete_rows(parts, inputs, notes)
-    cases = None if keep is None else keep.astype(float)
+    keep = weights = cases = None
+    gaps: Gaps = {}
+    if not assume_complete or _has_gaps(tables):
+        gaps = find_gaps(_parts(tables), labels)
+        if inputs.max_missing is not None:
+            tables = _without_emptiest(tables, inputs.max_missing, labels, notes)
+        keep = _usable_rows(tables, gaps, inputs, notes)
 
-    if weight_table is not None:
-        weights = checked_weights(weight_table, inputs.weight_kind, labels)
+    are_frequencies = inputs.weight_kind == "frequency"
+    if "weights" in tables:
+        weights = checked_weights(tables.pop("weights"), inputs.weight_kind, labels)
         if keep is not None:
-            if len(zero := labels[keep & (weights == 0)]):
-                message = f"Left out {counted(len(zero), 'row')} of weight 0: {preview(zero)}."
-                notes.append(Note("zero_weights", message))
-            keep = keep & (weights > 0)
-            weights, cases = np.where(keep, weights, 0.0), keep.astype(float)
-            if not keep.any():
-                raise DataError("Every complete row has weight 0. Check the weights.")
+            keep = _with_weight(keep, weights, labels, notes)
+            weights = np.where(keep, weights, 0.0)
         weights, note = scaled_weights(weights, inputs.weight_kind)
         notes.append(note)
-        if inputs.weight_kind == "frequency":
-            cases = weights
+    if are_frequencies:
+        cases = weights
+    elif keep is not None:
+        cases = keep.astype(float)
 
-    sets = {
-        role: _coded(inputs.tables.get(role, NO_COVARIATES), cases, notes)
-        for role in ("covariates", "x", "y")
-    }
+    tables = {"covariates": NO_VARIABLES} | tables
+    sets = {role: _coded(table, cases, notes) for role, table in tables.items()}
     n = len(labels) if cases is None else int(cases.sum())
-    return Dataset(sets, labels, keep, weights, n, notes)
+    about = inputs.descriptions, inputs.designs
+    return Dataset(sets, labels, n, notes, keep, weights, are_frequencies, gaps, *about)
 
 
-def _has_gaps(parts: list[Part], weights: Variables | None) -> bool:
-    if any(part.codes.min() < 0 for part in parts if isinstance(part, Factor)):
+def _parts(tables: dict[str, Variables]) -> list[Part]:
+    return [part for table in tables.values() for part in table.parts]
+
+
+def _has_gaps(tables: dict[str, Variables]) -> bool:
+    if any(part.codes.min() < 0 for part in _parts(tables) if isinstance(part, Factor)):
         return True
-    return weights is not None and not all(
-        part.values.min() > 0 and part.values.max() < np.inf for part in weights.numerics
+    return "weights" in tables and not all(
+        part.values.min() > 0 and part.values.max() < np.inf for part in tables["weights"].numerics
     )
 
 
-def _complete_rows(parts: list[Part], inputs: Inputs, notes: list[Note]) -> BoolArray:
-    labels = inputs.labels
-    if inputs.missing == "raise":
-        refuse_missing(parts, labels)
-    incomplete, gaps = missing_cells(parts, labels)
-    worst = ", ".join(f"{quote(name)} ({count:,})" for name, count in gaps.most_common(5))
-    where = f"Gaps by column: {worst}{' and others' if len(gaps) > 5 else ''}."
-    if incomplete.all():
-        raise DataError(f"No row is complete. {where} Leave out the emptiest columns.")
-    if gaps:
-        notes.append(
-            Note(
-                "incomplete_rows",
-                f"Dropped {incomplete.sum():,} of {len(labels):,} rows for missing values: "
-                f"{preview(labels[incomplete])}. {where}",
-            )
+def _without_emptiest(
+    tables: dict[str, Variables], limit: float, labels: pd.Index, notes: list[Note]
+) -> dict[str, Variables]:
+    kept = dict(tables)
+    for role, table in tables.items():
+        shares = {
+            name: len(rows) / len(labels) for name, rows in find_gaps(table.parts, labels).items()
+        }
+        empty = {name: share for name, share in shares.items() if share > limit}
+        if not empty or role == "weights":
+            continue
+        listed = ", ".join(f"{quote(name)} ({share:.0%})" for name, share in empty.items())
+        if role != "covariates" and len(empty) == len(table.sources):
+            raise DataError(f"All of {role} is missing too often: {listed}. Raise max_missing.")
+        message = (
+            f"Dropped from {role}, as missing in more than {100 * limit:g}% of rows: {listed}."
         )
-    return ~incomplete
+        notes.append(Note("mostly_missing", message))
+        parts: list[Part] = []
+        for part in table.parts:
+            if isinstance(part, Numeric):
+                columns = enumerate(part.names)
+                parts += [
+                    Numeric([name], part.values[:, j : j + 1])
+                    for j, name in columns
+                    if name not in empty
+                ]
+            elif part.name not in empty:
+                parts.append(part)
+        kept[role] = replace(table, parts=parts, offered=table.sources)
+    return kept
+
+
+def _usable_rows(
+    tables: dict[str, Variables], gaps: Gaps, inputs: Inputs, notes: list[Note]
+) -> BoolArray:
+    labels = inputs.labels
+    used = {name for table in tables.values() for name in table.sources}
+    gaps = {name: rows for name, rows in gaps.items() if name in used}
+    if inputs.missing == "raise":
+        refuse_gaps(gaps, labels)
+    worst = sorted(gaps, key=lambda name: -len(gaps[name]))
+    listed = ", ".join(f"{quote(name)} ({len(gaps[name]):,})" for name in worst[:5])
+    where = f"Gaps by column: {listed}{' and others' if len(gaps) > 5 else ''}."
+    if inputs.missing == "em":
+        unusable = _empty_or_unweighted(tables, labels)
+    else:
+        unusable = rows_with_gaps(gaps, len(labels))
+    if unusable.all():
+        raise DataError(f"No row is complete. {where} Leave out the emptiest columns.")
+    if unusable.any():
+        message = (
+            f"Dropped {unusable.sum():,} of {len(labels):,} rows for missing values: "
+            f"{preview(labels[unusable])}. {where}"
+        )
+        notes.append(Note("incomplete_rows", message))
+    return ~unusable
+
+
+def _empty_or_unweighted(tables: dict[str, Variables], labels: pd.Index) -> BoolArray:
+    """EM can use any row that has a weight and at least one value of a set."""
+    parts = _parts(
+        {role: own for role, own in tables.items() if role not in ("weights", "covariates")}
+    )
+    empty = np.all([np.isnan(part.with_gaps()).all(axis=1) for part in parts], axis=0)
+    unweighted = find_gaps(tables.get("weights", NO_VARIABLES).parts, labels)
+    return empty | rows_with_gaps(unweighted, len(labels))
+
+
+def _with_weight(
+    keep: BoolArray, weights: FloatArray, labels: pd.Index, notes: list[Note]
+) -> BoolArray:
+    if len(zero := labels[keep & (weights == 0)]):
+        message = f"Left out {counted(len(zero), 'row')} of weight 0: {preview(zero)}."
+        notes.append(Note("zero_weights", message))
+    keep = keep & (weights > 0)
+    if not keep.any():
+        raise DataError("Every complete row has weight 0. Check the weights.")
+    return keep
 
 
 def _coded(table: Variables, cases: FloatArray | None, notes: list[Note]) -> Variables:
@@ -159,4 +219,4 @@ def _coded(table: Variables, cases: FloatArray | None, notes: list[Note]) -> Var
             found = lone_value_notes(part, cases)
         parts.append(part)
         notes.extend(found)
-    return Variables(parts, table.n_rows, table.labels, table.named)
+    return Variables(parts, table.n_rows, table.labels, table.named, table.offered)

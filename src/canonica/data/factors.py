@@ -1,12 +1,13 @@
 """Code categorical columns, and refuse those that only look categorical."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from canonica.arrays import FloatArray
+from canonica.arrays import FloatArray, IntArray
 from canonica.data.spellings import EITHER_WAY, NUMBER_LIKE
 from canonica.data.variables import Factor
 from canonica.errors import DataError
@@ -15,6 +16,7 @@ from canonica.notes import Note, preview, quote
 DECLARE = "give it the category dtype (--factors on the command line)"
 # Numbers stored as text are taken for codes only if they are few and whole.
 MAX_NUMERIC_CODES = 12
+BAND = "[<>≤≥]=? ?[0-9.]+|[0-9.]+ ?(?:[-\u2013] ?[0-9.]+|[+])"
 
 
 def as_factor(name: Hashable, column: pd.Series) -> Factor:
@@ -23,19 +25,46 @@ def as_factor(name: Hashable, column: pd.Series) -> Factor:
         return Factor(name, column.cat.categories.tolist(), np.asarray(column.cat.codes, np.intp))
     kind = pd.api.types.infer_dtype(column)
     if kind == "boolean":
-        codes, levels = pd.factorize(column, sort=True)
-        return Factor(name, levels.tolist(), codes)
+        return with_levels(name, column, [False, True])
     if kind not in {"string", "bytes", "mixed", "mixed-integer", "empty"}:
         raise DataError(
             f"Column {quote(name)} holds {kind} values, which are neither numbers nor categories. "
             f"Convert it to numbers or, if its values are categories, {DECLARE}."
         )
-    text = column.astype("string")
-    codes, levels = pd.factorize(text.mask(text.str.strip() == ""), sort=True)
-    factor = Factor(name, levels.tolist(), codes)
-    _refuse_numbers(factor, pd.Series(levels), column.index)
-    _refuse_two_spellings(name, pd.Series(levels))
+    codes, seen = pd.factorize(column.astype("string"))
+    factor = _recoded(name, codes, seen, sorted(level for level in seen if level.strip()))
+    levels = pd.Series(factor.levels, dtype="string")
+    _refuse_numbers(factor, levels, column.index)
+    _refuse_two_spellings(name, levels)
     return factor
+
+
+def as_categorical(column: pd.Series) -> pd.Series:
+    """The column as a factor, whatever it holds. Gaps do not turn the level 2 into 2.0."""
+    is_whole = column.dtype.kind == "f" and (column.dropna() % 1 == 0).all()
+    return (column.astype("Int64") if is_whole else column).astype("category")
+
+
+def with_levels(name: Hashable, column: pd.Series, levels: list[Hashable]) -> Factor:
+    """Code a column by the levels that an earlier one had."""
+    return _recoded(name, *pd.factorize(column), levels)
+
+
+def _recoded(
+    name: Hashable, codes: IntArray, seen: Iterable[Any], levels: list[Hashable]
+) -> Factor:
+    """`codes` are positions in `seen`. Blank text is missing."""
+    known = {level: code for code, level in enumerate(levels)}
+    new_codes = {
+        level: known.get(level, known.get(str(level), None if str(level).strip() else -1))
+        for level in seen
+    }
+    if unknown := [level for level, code in new_codes.items() if code is None]:
+        raise DataError(
+            f"Column {quote(name)} has levels that the fit did not see: {preview(unknown)}. "
+            f"Recode them as one of {preview(levels)}, or leave those rows out."
+        )
+    return Factor(name, levels, np.array([*new_codes.values(), -1], dtype=np.intp)[codes])
 
 
 def _refuse_numbers(factor: Factor, levels: pd.Series, labels: pd.Index) -> None:
@@ -43,6 +72,8 @@ def _refuse_numbers(factor: Factor, levels: pd.Series, labels: pd.Index) -> None
     # A few values such as "5 mg" are doses; many are measurements typed with their unit.
     numeric = levels.str.fullmatch(NUMBER_LIKE + ("" if few else r"\D{0,8}")).to_numpy(bool)
     if not numeric.any() or (few and levels.str.fullmatch(r"\d+").all()):
+        return
+    if few and levels.str.fullmatch(BAND).all():
         return
     if numeric[factor.codes[factor.codes >= 0]].mean() < 0.5 and numeric.mean() <= 0.5:
         return

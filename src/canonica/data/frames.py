@@ -1,21 +1,20 @@
 """Take named columns out of an array or any data frame, without copying the numbers."""
 
-import difflib
-from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from numbers import Integral
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from canonica.data.factors import as_factor
+from canonica.data.names import check_names
 from canonica.data.variables import Numeric, Part, Variables
 from canonica.errors import DataError
-from canonica.notes import Note, preview, quote
+from canonica.notes import preview
 
 PREFIXES = {"x": "x", "y": "y", "covariates": "z", "weights": "weight"}
-NOTES_ATTRIBUTE = "notes"
 SMALL_CELLS = 100_000
 NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 
@@ -44,6 +43,8 @@ def read_variables(given: Any, data: Frame | None, role: str) -> Variables:
     if is_plain_numbers(given):
         return _from_matrix(given, role)
     names = column_names(given, data)
+    if names == [] and role == "covariates":
+        return Variables([], 0)
     if names is None:
         frame = as_frame(given, role)
         names = frame.names
@@ -69,55 +70,28 @@ def _is_small_and_uniform(table: Any) -> bool:
     return set(table.dtypes.tolist()) in ({np.dtype(float)}, {np.dtype(int)})
 
 
-def reading_notes(tables: Sequence[Any]) -> list[Note]:
-    """What `read` had to say about the files that these tables came from."""
-    notes: dict[Note, None] = {}
-    for table in tables:
-        if isinstance(table, pd.DataFrame | pd.Series):
-            found = table.attrs.get(NOTES_ATTRIBUTE)
-            if isinstance(found, list):
-                notes |= dict.fromkeys(note for note in found if isinstance(note, Note))
-    return list(notes)
-
-
 def is_plain_numbers(given: Any) -> bool:
     return type(given) is np.ndarray and given.dtype.kind in "fiu" and given.dtype.itemsize <= 8
 
 
 def column_names(given: Any, data: Frame | None) -> list[Hashable] | None:
     """The names that `given` lists, or None if it holds values."""
-    if isinstance(given, str):
-        return [given]
+    if isinstance(given, str) or (data is not None and isinstance(given, Integral)):
+        return [cast(Hashable, given)]
     is_text_array = isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind in "OU"
     if not (is_text_array or isinstance(given, list | tuple | range | pd.Index)):
         return None
-    if data is not None and all(
-        isinstance(item, Hashable) and item in data.names for item in given
-    ):
-        return list(given)
-    # Text with repeats is a factor's values.
-    if all(isinstance(item, str) for item in given) and len(set(given)) == len(given):
-        return [str(item) for item in given]
-    return None
-
-
-def check_names(wanted: Sequence[Hashable], available: Collection[Hashable], role: str) -> None:
-    if not wanted:
-        raise DataError(f"{role} has no columns. Give it at least one.")
-    counts, asked = Counter(available), Counter(wanted)
-    for name in wanted:
-        if counts[name] == 0:
-            spellings = {str(other).casefold(): other for other in available}
-            close = difflib.get_close_matches(str(name).casefold(), spellings, n=1)
-            hint = f" Did you mean {quote(spellings[close[0]])}?" if close else ""
-            raise DataError(
-                f"There is no column {quote(name)} for {role}.{hint} "
-                f"The columns are {preview(available, 20)}."
-            )
-        if counts[name] > 1:
-            raise DataError(f"{counts[name]} columns are called {quote(name)}. Rename all but one.")
-        if asked[name] > 1:
-            raise DataError(f"{role} lists {quote(name)} more than once. List it once.")
+    if not all(isinstance(item, Hashable) for item in given):
+        return None
+    distinct = len(set(given)) == len(given)
+    if data is None:  # text with repeats is a factor's values
+        return (
+            list(map(str, given))
+            if distinct and all(isinstance(item, str) for item in given)
+            else None
+        )
+    are_values = len(given) == len(data.native) and not (distinct and set(given) <= set(data.names))
+    return None if are_values else list(given)
 
 
 def as_frame(given: Any, role: str) -> Frame:

@@ -7,32 +7,48 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray
+from canonica.data.annotations import reading_notes
 from canonica.data.dataset import Dataset
-from canonica.data.frames import as_frame, as_numbers, check_names, reading_notes
+from canonica.data.frames import as_frame, as_numbers
+from canonica.data.names import check_names
+from canonica.data.stand_ins import StandIn, rows_with_products
 from canonica.data.variables import Numeric, Variables
 from canonica.errors import DataError
-from canonica.notes import preview, quote
+from canonica.notes import Note, preview, quote
 
 ASYMMETRY = 1e-6
+COARSEST_ROUNDING = 1e-7
 
 
 def matrix_dataset(matrix: Any, given: dict[str, Any], n: int) -> Dataset:
     """`given` names the covariates, x and y."""
     chosen = {role: _listed(names) for role, names in given.items()}
     names = [name for wanted in chosen.values() for name in wanted]
-    rows = _rows_with_covariance(_select(matrix, chosen), n, names)
-    sets, start = {}, 0
-    for role, wanted in chosen.items():
-        part = Numeric(wanted, rows[:, start : start + len(wanted)])
-        sets[role] = Variables([part] if wanted else [], len(rows), named=True)
-        start += len(wanted)
-    return Dataset(sets, pd.RangeIndex(0), None, None, n, reading_notes([matrix]), has_cases=False)
+    covariance = _select(matrix, chosen)
+    rounding = _rounding(covariance)
+    _refuse_impossible(covariance, names, rounding)
+    rows = rows_with_products(covariance * (n - 1), zero_below=len(names) * rounding)
+    sets = {
+        role: Variables([Numeric(wanted, rows[:0, : len(wanted)])] if wanted else [], 0, named=True)
+        for role, wanted in chosen.items()
+    }
+    notes = reading_notes([matrix])
+    if ((covariance.diagonal() > 0.5) & (covariance.diagonal() < 0.9999)).all():
+        message = (
+            "The diagonal is not 1, so the matrix was read as covariances. If it holds "
+            "correlations with reliabilities on the diagonal, replace those with 1."
+        )
+        notes.append(Note("covariances", message))
+    return Dataset(sets, pd.RangeIndex(0), n, notes, stand_in=StandIn(rows, rounding**0.5))
 
 
 def _listed(names: Any) -> list[Hashable]:
     if names is None:
         return []
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if any(isinstance(name, slice) or not isinstance(name, Hashable) for name in listed):
+        raise DataError(f"Give each set as a flat list of names or positions, not as {names!r}.")
+    return listed
 
 
 def _select(matrix: Any, chosen: dict[str, list[Hashable]]) -> FloatArray:
@@ -91,12 +107,22 @@ def _labelled(matrix: Any) -> pd.DataFrame:
     return table
 
 
-def _rows_with_covariance(covariance: FloatArray, n: int, names: list[Hashable]) -> FloatArray:
-    """Rows of mean zero whose cross-products are those of n cases with this covariance."""
+def _rounding(covariance: FloatArray) -> float:
+    """How far rounding may have moved a correlation. A coarser matrix is taken at its word."""
+    if np.array_equal(covariance, covariance.clip(-1e38, 1e38).astype(np.float32)):
+        return COARSEST_ROUNDING
+    smallest = covariance.diagonal()[covariance.diagonal() > 0].min(initial=np.inf)
+    for decimals in range(6, 15):
+        if np.array_equal(covariance, covariance.round(decimals)):
+            return float(np.clip(10.0**-decimals / smallest, 1e-15, COARSEST_ROUNDING))
+    return 1e-15
+
+
+def _refuse_impossible(covariance: FloatArray, names: list[Hashable], rounding: float) -> None:
     deviations = np.sqrt(covariance.diagonal())
     scale = np.where(deviations > 0, deviations, 1.0)
     eigenvalues, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
-    if eigenvalues[0] < -1e-8 * eigenvalues[-1]:
+    if eigenvalues[0] < -len(names) * max(rounding, 1e-12):
         parts = np.abs(vectors[:, 0])
         worst = [name for name, part in zip(names, parts, strict=True) if part > parts.max() / 3]
         raise DataError(
@@ -104,6 +130,3 @@ def _rows_with_covariance(covariance: FloatArray, n: int, names: list[Hashable])
             f"mostly through {preview(worst)}. Look for a mistyped entry, a total listed with its "
             "parts, or correlations that were computed from different rows."
         )
-    eigenvalues[eigenvalues < 1e-14 * eigenvalues[-1]] = 0.0
-    half = np.sqrt(eigenvalues * (n - 1) / 2)[:, None] * vectors.T * deviations
-    return np.vstack([half, -half])

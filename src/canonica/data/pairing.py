@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from canonica.data.variables import Variables
@@ -18,15 +17,20 @@ def pair_rows(
     """Give the tables in one row order, that of the first, with the labels of those rows."""
     labelled = {role: table.labels for role, table in tables.items() if table.labels is not None}
     first = next(iter(labelled.values()), None)
-    if first is None or all(labels.equals(first) for labels in labelled.values()):
+    if (
+        first is None
+        or all(_is_same(labels, first) for labels in labelled.values())
+        or all(map(_is_numbering, labelled.values()))
+    ):
         if len({table.n_rows for table in tables.values()}) > 1:
             sizes = ", ".join(f"{role} has {table.n_rows:,}" for role, table in tables.items())
             raise DataError(
                 f"The tables differ in their number of rows: {sizes}. Give each one row for every "
-                "case, or pass pandas tables, whose rows are paired by label."
+                "case, or index them by an id, by which rows are then paired."
             )
         return tables, first, []
 
+    labelled = {role: _with_levels_like(labels, first, role) for role, labels in labelled.items()}
     _refuse_ambiguous(tables, labelled)
     shared = first
     for labels in labelled.values():
@@ -35,6 +39,12 @@ def pair_rows(
         starts = "; ".join(f"{role} has {preview(rows, 3)}" for role, rows in labelled.items())
         raise DataError(f"The tables have no row label in common: {starts}. {BY_POSITION}")
     notes = [Note("paired_by_label", "Rows were paired by label, not by position.")]
+    if numbered := [role for role, labels in labelled.items() if _is_numbering(labels)]:
+        message = (
+            f"The rows of {' and '.join(numbered)} are only numbered from 0. If they were "
+            f"renumbered after sorting or filtering, this pairing is wrong. {BY_POSITION}"
+        )
+        notes.append(Note("paired_by_number", message))
     paired = {}
     for role, labels in labelled.items():
         if len(alone := labels[~labels.isin(shared)]):
@@ -46,6 +56,28 @@ def pair_rows(
             parts = [part.take(rows) for part in parts]
         paired[role] = replace(tables[role], parts=parts, n_rows=len(shared), labels=shared)
     return paired, shared, notes
+
+
+def _is_same(labels: pd.Index, other: pd.Index) -> bool:
+    return labels.equals(other) and (labels.nlevels == 1 or labels.names == other.names)
+
+
+def _is_numbering(labels: pd.Index) -> bool:
+    return labels.name is None and labels.equals(pd.RangeIndex(len(labels)))
+
+
+def _with_levels_like(labels: pd.Index, first: pd.Index, role: str) -> pd.Index:
+    if labels.nlevels != first.nlevels:
+        raise DataError(
+            f"The index of {role} has {counted(labels.nlevels, 'level')}, and another table's has "
+            f"{first.nlevels}. Give both the same index. {BY_POSITION}"
+        )
+    if (
+        isinstance(labels, pd.MultiIndex)
+        and len(set(labels.names) & set(first.names)) == first.nlevels
+    ):
+        return labels.reorder_levels(first.names)
+    return labels
 
 
 def _refuse_ambiguous(tables: dict[str, Variables], labelled: dict[str, pd.Index]) -> None:
@@ -64,7 +96,7 @@ def _refuse_ambiguous(tables: dict[str, Variables], labelled: dict[str, pd.Index
             )
     # Resetting one index after filtering both tables leaves labels that match the wrong rows.
     for role, labels in labelled.items():
-        if labels.name is None and np.array_equal(labels, np.arange(len(labels))):
+        if _is_numbering(labels):
             for other, others in labelled.items():
                 if len(others) == len(labels) and not others.isin(labels).all():
                     raise DataError(

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from canonica.arrays import BoolArray, IntArray
 
+MAX_COLUMNS = 5_000
+
 
 @dataclass(frozen=True)
 class Numeric:
@@ -20,6 +22,9 @@ class Numeric:
 
     def take(self, rows: IntArray) -> Self:
         return replace(self, values=self.values[rows])
+
+    def with_gaps(self) -> NDArray[Any]:
+        return self.values
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,10 @@ class Factor:
     def take(self, rows: IntArray) -> Self:
         return replace(self, codes=self.codes[rows])
 
+    def with_gaps(self) -> NDArray[Any]:
+        """The indicators, with NaN where the level is missing."""
+        return np.where(self.codes[:, None] < 0, np.nan, self[:])
+
 
 Part = Numeric | Factor
 
@@ -63,6 +72,8 @@ class Variables:
     labels: pd.Index | None = None
     named: bool = False
     """Whether the names are the caller's own, rather than x1, x2 and so on."""
+    offered: list[Hashable] | None = None
+    """All of the caller's columns, if some were dropped."""
 
     @property
     def names(self) -> list[Hashable]:

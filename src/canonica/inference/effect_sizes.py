@@ -45,7 +45,7 @@ def lawley_adjusted(roots: Roots) -> AdjustedCorrelations:
     r, unexplained = roots.correlations, roots.unexplained
     others = ~np.eye(len(r), dtype=bool)
     with np.errstate(divide="ignore", invalid="ignore"):  # ties and zeros are caught below
-        scale = unexplained / (2 * r * (roots.n - 1))
+        scale = unexplained / (2 * r * (roots.sizes - 1))
         gaps = unexplained - unexplained[:, None]  # r_k² - r_j², accurate near 1 too
         pulls = np.where(others, (2 * scale * unexplained)[:, None] * r**2 / gaps, 0.0)
         adjusted = r - scale * (roots.p + roots.q - 2 - r**2) - pulls.sum(axis=1)
@@ -63,4 +63,4 @@ def lawley_adjusted(roots: Roots) -> AdjustedCorrelations:
             reasons.append("")
             ceiling = value
     adjusted[[bool(reason) for reason in reasons]] = np.nan
-    return AdjustedCorrelations(adjusted, unexplained / np.sqrt(roots.n - 1), reasons)
+    return AdjustedCorrelations(adjusted, unexplained / np.sqrt(roots.sizes - 1), reasons)

@@ -20,7 +20,9 @@ from canonica.arrays import FloatArray
 MARGIN = 9.0
 
 
-def largest_root_log_tail(correlation: float, unexplained: float, p: int, q: int, n: int) -> float:
+def largest_root_log_tail(
+    correlation: float, unexplained: float, p: int, q: int, n: float
+) -> float:
     """The log of the chance that unrelated normal sets reach this first correlation."""
     s, a, b = min(p, q), abs(p - q), n - 1 - p - q
     observed = math.atan2(correlation, math.sqrt(unexplained))
@@ -55,7 +57,7 @@ def largest_root_log_tail(correlation: float, unexplained: float, p: int, q: int
 
 
 def _integrals(
-    angles: FloatArray, steps: FloatArray | float, s: int, a: int, b: int
+    angles: FloatArray, steps: FloatArray | float, s: int, a: int, b: float
 ) -> tuple[FloatArray, FloatArray, float]:
     """The matrix A and the plain integrals of the f_i, and the log of the f_i's common scale."""
     masses, log_scale = _jacobi_functions(angles, s, a, b)
@@ -66,7 +68,7 @@ def _integrals(
     return ordered - ordered.T, masses.sum(axis=1), log_scale
 
 
-def _jacobi_functions(angles: FloatArray, s: int, a: int, b: int) -> tuple[FloatArray, float]:
+def _jacobi_functions(angles: FloatArray, s: int, a: int, b: float) -> tuple[FloatArray, float]:
     """Orthogonal f_0 .. f_(s-1) of equal norm, by a recurrence rescaled against overflow."""
     x = np.sin(angles) ** 2
     log_cosine = np.where(x < 0.5, np.log1p(-np.minimum(x, 0.5)) / 2, np.log(np.cos(angles)))

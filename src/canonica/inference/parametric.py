@@ -20,8 +20,8 @@ class Roots:
     p: int
     q: int
     """The ranks of the two sets."""
-    n: int
-    """The number of cases, less the rank of the covariates."""
+    sizes: FloatArray
+    """For each sequential test, the number of cases less the rank of the covariates."""
 
     @property
     def eigenvalues(self) -> FloatArray:
@@ -60,7 +60,7 @@ def peel_away(roots: Roots) -> PeelAway:
     a, b = roots.p - k, roots.q - k
     df1 = a * b
     log_lambda = -np.cumsum(np.log1p(roots.eigenvalues)[::-1])[::-1]
-    multiplier = roots.n - 1 - (roots.p + roots.q + 1) / 2
+    multiplier = roots.sizes - 1 - (roots.p + roots.q + 1) / 2
     rao_root = np.sqrt(np.divide(df1**2 - 4, a**2 + b**2 - 5, out=np.ones(len(k)), where=df1 > 2))
     df2 = multiplier * rao_root - df1 / 2 + 1
     f = np.expm1(-log_lambda / rao_root) * df2 / df1
@@ -84,7 +84,7 @@ def peel_away(roots: Roots) -> PeelAway:
 
 def overall_tests(roots: Roots, steps: PeelAway) -> dict[str, OverallTest]:
     """The tests that all correlations are zero."""
-    p, q, n = roots.p, roots.q, roots.n
+    p, q, n = roots.p, roots.q, float(roots.sizes[0])
     s, larger = min(p, q), max(p, q)
     pillai = float(np.sum(roots.correlations**2))
     trace, largest = float(roots.eigenvalues.sum()), float(roots.eigenvalues[0])

@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from canonica.reports import cells
-from canonica.tables import Report
+from canonica.tables import Heading, Report
 
 
 def render_html(report: Report) -> str:
@@ -21,4 +21,5 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.tests["heading"] = lambda block: isinstance(block, Heading)
     return environment.get_template("report.html")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from canonica.reports.cells import MARK, column_groups, format_column, printable, row_labels
-from canonica.tables import Column, Report, Table
+from canonica.tables import Column, Heading, Report, Table
 
 GAP = "  "
 Strip = list[str]
@@ -16,7 +16,10 @@ Strip = list[str]
 def render_text(report: Report, width: int = 100) -> str:
     parts = [f"{report.title}\n{'=' * len(report.title)}"]
     for block in report.blocks:
-        parts.append(_wrap(block, width) if isinstance(block, str) else _table(block, width))
+        if isinstance(block, Heading):
+            parts.append(f"{block}\n{'=' * len(block)}")
+        else:
+            parts.append(_wrap(block, width) if isinstance(block, str) else _table(block, width))
     if report.notes:
         parts.append("\n".join(["Notes", *(_wrap(note, width, "- ") for note in report.notes)]))
     return "\n\n".join(parts)

@@ -8,16 +8,21 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray
+from canonica.data.new_rows import refuse_shared_names
 from canonica.errors import DataError, check_count, check_share
 from canonica.inference.parametric import Roots
-from canonica.methods.correlation import Pairs, tied_functions, unit_coordinates
-from canonica.notes import Note, preview
+from canonica.methods.correlation import Pairs, unit_coordinates
+from canonica.notes import Note
 from canonica.results import cancor_output, significance
 from canonica.results.approximation import Approximation, approximate
+from canonica.results.diagnostics import Diagnostics, diagnose
 from canonica.results.display import Result
 from canonica.results.fitted import Fitted
 from canonica.results.interpretation import Interpretation, interpret
 from canonica.results.labels import by_set, labelled
+from canonica.results.missingness import Missingness, tabulate_gaps
+from canonica.results.pair_notes import pair_notes
+from canonica.results.value_notes import heavy_tails, undeclared_codes
 from canonica.results.variable_set import PairedSet
 from canonica.tables import Report
 
@@ -39,19 +44,45 @@ class CancorResult(Result):
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         """Whatever was dropped, recoded or is doubtful."""
-        notes = self._fitted.notes
-        if len(tied := tied_functions(self._pairs)):
-            message = (
-                f"Functions {preview((tied + 1).tolist())} have tied correlations, so their "
-                "coefficients and loadings are not unique: any rotation among them fits as well."
-            )
-            notes.append(Note("tied_correlations", message))
-        return tuple(notes)
+        fitted = self._fitted
+        found = [
+            fitted.notes,
+            undeclared_codes(fitted),
+            pair_notes(fitted, self._pairs),
+            heavy_tails(fitted),
+        ]
+        return tuple(note for notes in found for note in notes)
 
     @property
     def n(self) -> int:
         """The number of cases: the rows used, or the sum of their frequency weights."""
         return self._fitted.dataset.n
+
+    @property
+    def effective_n(self) -> float:
+        """The n of the overall tests: under EM, what the cases are worth in complete ones."""
+        return float(self._sizes[0])
+
+    @property
+    def missingness(self) -> Missingness:
+        """What is missing where in the variables given, before anything was dropped."""
+        self._fitted.require_cases("missing values")
+        dataset = self._fitted.dataset
+        used = dataset.sources
+        return tabulate_gaps(
+            list(dict.fromkeys([*used, *dataset.gaps])), dataset.gaps, dataset.labels, ()
+        )
+
+    @property
+    def variable_labels(self) -> pd.Series:
+        """The descriptions that an SPSS, Stata or SAS file gave the variables."""
+        dataset = self._fitted.dataset
+        labels = {
+            name: dataset.descriptions[name]
+            for name in dataset.sources
+            if name in dataset.descriptions
+        }
+        return pd.Series(labels, dtype=str, name="label")
 
     @property
     def dropped_rows(self) -> pd.Index:
@@ -157,6 +188,10 @@ class CancorResult(Result):
         check_count("functions", functions, 1, most)
         return approximate(self.x, self.y, self.cross_correlations, functions, self.notes)
 
+    def diagnostics(self) -> Diagnostics:
+        """Normality, outliers, collinearity, curvature and rows per variable."""
+        return diagnose(self._fitted, self.notes)
+
     def transform(
         self, x: Any = None, y: Any = None, *, covariates: Any = None, data: Any = None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -171,13 +206,21 @@ class CancorResult(Result):
                 "fit.x.transform or fit.y.transform."
             )
         if data is not None:
+            refuse_shared_names(self._fitted.dataset, "x", "y")
             x = y = data
         return self.x.transform(x, covariates), self.y.transform(y, covariates)
 
     @property
     def _roots(self) -> Roots:
-        pairs, n = self._pairs, self.n - self._fitted.whitened.covariates.rank
-        return Roots(pairs.correlations, pairs.unexplained, self.x.rank, self.y.rank, n)
+        pairs, sizes = self._pairs, self._sizes - self._fitted.whitened.covariates.rank
+        return Roots(pairs.correlations, pairs.unexplained, self.x.rank, self.y.rank, sizes)
+
+    @property
+    def _sizes(self) -> FloatArray:
+        stand_in = self._fitted.dataset.stand_in
+        if stand_in is None or stand_in.effective_n is None:
+            return np.full(len(self._pairs.correlations), float(self.n))
+        return stand_in.effective_n
 
     def _layout(self, full: bool) -> Report:
         return cancor_output.layout(self, self.interpretation(**self._reading), full)

@@ -74,22 +74,18 @@ def layout(fit: "CancorResult", reading: Interpretation, full: bool) -> Report:
     blocks += [_overall_table(fit.multivariate_tests), *reading._blocks()]
     if full:
         blocks += _detail_tables(fit)
+        if fit._fitted.dataset.gaps:
+            blocks += fit.missingness._blocks(full=False)
+    if len(labels := fit.variable_labels):
+        blocks.append(matrix_table("Variable labels", labels.to_frame("Label"), "text"))
     return Report("Canonical correlation analysis", blocks, reading.notes)
 
 
 def content(fit: "CancorResult", reading: Interpretation) -> dict[str, Any]:
-    whole = [
-        "n",
-        "n_dropped",
-        "dropped_rows",
-        "covariates",
-        "correlations",
-        "sequential_tests",
-        "multivariate_tests",
-        "effect_sizes",
-        "descriptives",
-        "cross_correlations",
-    ]
+    whole = fit._attributes(
+        "n effective_n n_dropped dropped_rows covariates variable_labels correlations "
+        "sequential_tests multivariate_tests effect_sizes descriptives cross_correlations"
+    )
     per_set = [
         *["variables", "rank", "correlation_matrix", "squared_loadings", "communalities"],
         *SET_TABLES,
@@ -98,7 +94,7 @@ def content(fit: "CancorResult", reading: Interpretation) -> dict[str, Any]:
     interpretation = dict(reading._content())
     return {
         "notes": interpretation.pop("notes"),
-        **{key: getattr(fit, key) for key in whole},
+        **whole,
         "x": {key: getattr(fit.x, key) for key in per_set},
         "y": {key: getattr(fit.y, key) for key in per_set},
         "interpretation": interpretation,

@@ -1,13 +1,14 @@
 """What every result can do: show itself, and save itself."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from canonica.reports.records import FORMAT_VERSION, plain, render_json
 from canonica.reports.saving import checked_destination, save
 from canonica.reports.text import render_text
-from canonica.tables import Report
+from canonica.tables import Heading, Report
 from canonica.version import __version__
 
 REPORT_SUFFIXES = (".json", ".txt")
@@ -36,7 +37,7 @@ class Summary(str):
 
 
 class Result(ABC):
-    method: ClassVar[str]
+    method: str
     """The name of the analysis in JSON."""
 
     @abstractmethod
@@ -44,6 +45,9 @@ class Result(ABC):
 
     @abstractmethod
     def _content(self) -> dict[str, Any]: ...
+
+    def _attributes(self, names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names.split()}
 
     def summary(self, *, full: bool = False, width: int = 100) -> Summary:
         """The main tables and the notes as text; with `full`, every table."""
@@ -60,8 +64,29 @@ class Result(ABC):
         is_json = file.suffix.lower() == ".json"
         save(file, (render_json(self.to_dict()) if is_json else self.summary(full=True)) + "\n")
 
+    def including(self, *others: "Result") -> "Result":
+        """One report of this result followed by others, such as its diagnostics."""
+        return Combined(self, others)
+
     def __repr__(self) -> str:
         return str(self.summary())
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
+
+
+class Combined(Result):
+    def __init__(self, first: Result, others: Sequence[Result]) -> None:
+        self.method, self._first, self._others = first.method, first, others
+
+    def _layout(self, full: bool) -> Report:
+        first, *others = (result._layout(full) for result in (self._first, *self._others))
+        blocks = [
+            *first.blocks,
+            *(block for own in others for block in (Heading(own.title), *own.blocks)),
+        ]
+        notes = dict.fromkeys(note for own in (first, *others) for note in own.notes)
+        return Report(first.title, blocks, list(notes))
+
+    def _content(self) -> dict[str, Any]:
+        return self._first._content() | {other.method: other._content() for other in self._others}

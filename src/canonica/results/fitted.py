@@ -1,21 +1,24 @@
 """What a fit keeps of its data, and the scores and descriptives that come from it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from canonica.arrays import FloatArray
+from canonica.arrays import FloatArray, IntArray
 from canonica.core.blocks import ArrayRows
 from canonica.core.whitening import Basis, Whitened
+from canonica.data.cells import complete_rows
 from canonica.data.dataset import Dataset
-from canonica.data.new_rows import read_new_rows
+from canonica.data.new_rows import NewRows, read_new_rows
 from canonica.errors import DataError
 from canonica.notes import Note
 from canonica.results.column_notes import column_notes
 from canonica.results.labels import variable_index
+from canonica.results.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -49,24 +52,53 @@ class Fitted:
         }
         return pd.DataFrame(columns, self.variables(role))
 
-    def scores(self, combinations: FloatArray, columns: pd.Index) -> pd.DataFrame:
+    def positions(self, role: str) -> IntArray:
+        """Where a set's columns are among all the columns."""
+        span = self.basis(role).columns
+        return np.arange(span.start - 1, span.stop - 1)
+
+    def columns(self) -> Iterable[np.ndarray]:
+        return self.rows.columns() if self._incomplete is None else self._incomplete.T
+
+    def sample(self) -> Sample:
+        self.require_cases("rows to check")
+        values = self.rows.matrix() if self._incomplete is None else self._incomplete
+        return Sample.of(self.dataset, values)
+
+    def scores(self, role: str, combinations: FloatArray, columns: pd.Index) -> pd.DataFrame:
         """One row for each row that the fit used."""
         self.require_cases("scores")
-        values = self.rows.project(combinations)
-        return pd.DataFrame(values, self.dataset.kept_labels, columns, copy=False)
+        labels = self.dataset.kept_labels
+        if self._incomplete is None:
+            return pd.DataFrame(self.rows.project(combinations), labels, columns, copy=False)
+        values = self._incomplete[:, self._used(role)]
+        own = NewRows([values], labels, complete_rows(values))
+        return self._project(role, combinations, columns, own)
 
     def new_scores(
         self, role: str, combinations: FloatArray, columns: pd.Index, given: Any, covariates: Any
     ) -> pd.DataFrame:
-        """One row for each new row; missing where that row is incomplete."""
         self.require_cases("means to centre new rows on")
-        new = read_new_rows(self.dataset.sets, role, given, covariates)
-        used = np.r_[self.whitened.covariates.columns, self.basis(role).columns]
+        new = read_new_rows(self.dataset, role, given, covariates)
+        return self._project(role, combinations, columns, new)
+
+    def _project(
+        self, role: str, combinations: FloatArray, columns: pd.Index, new: NewRows
+    ) -> pd.DataFrame:
+        used = self._used(role)
         values = np.full((len(new.labels), len(columns)), np.nan)
         if new.complete.any():
-            rows = ArrayRows(new.pieces, keep=new.complete, shift=self.rows.shift[used - 1])
-            values[new.complete] = rows.project(combinations[np.append(0, used)])
+            rows = ArrayRows(new.pieces, keep=new.complete, shift=self.rows.shift[used])
+            values[new.complete] = rows.project(combinations[np.append(0, used + 1)])
         return pd.DataFrame(values, new.labels, columns, copy=False)
+
+    def _used(self, role: str) -> IntArray:
+        return np.append(self.positions("covariates"), self.positions(role))
+
+    @property
+    def _incomplete(self) -> FloatArray | None:
+        """The rows behind an EM estimate."""
+        return None if self.dataset.stand_in is None else self.dataset.stand_in.cases
 
     def require_cases(self, wanted: str) -> None:
         if not self.dataset.has_cases:

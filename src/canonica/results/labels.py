@@ -1,6 +1,7 @@
 """Put labels on arrays, and turn labelled arrays into tables for display."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -25,8 +26,19 @@ def by_set(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Stack tables that have one row for each variable."""
     stacked = pd.concat(frames.values(), ignore_index=True)
     roles = [role for role, frame in frames.items() for _ in frame.index]
-    names = variable_index([name for frame in frames.values() for name in frame.index])
-    return stacked.set_axis(pd.MultiIndex.from_arrays([roles, names], names=["set", "variable"]))
+    names = [name for frame in frames.values() for name in frame.index]
+    return stacked.set_axis(set_index(roles, names))
+
+
+def set_index(roles: Sequence[str], names: Sequence[Hashable]) -> pd.MultiIndex:
+    """Built from codes, because names of mixed types cannot be sorted, and may be tuples."""
+    levels = [list(dict.fromkeys(values)) for values in (roles, names)]
+    places = [{value: code for code, value in enumerate(level)} for level in levels]
+    codes = [
+        [own[value] for value in values] for own, values in zip(places, (roles, names), strict=True)
+    ]
+    indexes: list[Any] = [variable_index(level) for level in levels]
+    return pd.MultiIndex(indexes, codes, names=["set", "variable"])
 
 
 def label_columns(index: pd.Index) -> list[Column]:

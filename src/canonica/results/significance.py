@@ -1,6 +1,8 @@
 """The tests and effect sizes of a set of canonical correlations, as labelled tables."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,12 +37,16 @@ def sequential_table(roots: Roots) -> pd.DataFrame:
 
 
 def multivariate_table(roots: Roots) -> pd.DataFrame:
-    tests = overall_tests(roots, peel_away(roots))
-    table = pd.DataFrame(list(tests.values()), list(tests))
-    log_p = table.pop("log_p").to_numpy()
-    table.insert(4, "p", p_value(log_p))
-    table.insert(5, "log10_p", log_p / LOG_10)
+    table = with_p_columns(overall_tests(roots, peel_away(roots)))
+    table["note"] = table.pop("note")
     return table
+
+
+def with_p_columns(tests: Mapping[str, Any]) -> pd.DataFrame:
+    """One row for each record, with its `log_p` as p and as a decimal logarithm."""
+    table = pd.DataFrame([vars(test) for test in tests.values()], list(tests))
+    log_p = table.pop("log_p").to_numpy()
+    return table.assign(p=p_value(log_p), log10_p=log_p / LOG_10)
 
 
 def effect_size_table(roots: Roots) -> pd.DataFrame:

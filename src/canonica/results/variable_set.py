@@ -67,7 +67,7 @@ class SetVariates:
 
     @cached_property
     def _scores(self) -> pd.DataFrame:
-        return self._fitted.scores(self._combinations, self._functions)
+        return self._fitted.scores(self._role, self._combinations, self._functions)
 
     @property
     def scores(self) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """A table as its file holds it, before any cell is interpreted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -13,11 +13,16 @@ class Grid:
     names: list[str]
     """From the header; an empty string where it has none."""
     columns: list[pl.Series]
-    """Text, or numbers where the file leaves no doubt about them."""
+    """Text, or another type where the file leaves no doubt about it."""
     places: IntArray
     """Where each row is in the file, counted from 1."""
-    unit: str
-    """What `places` counts: "line" or "row"."""
-    usual_decimal: str | None
+    unit: str = "row"
+    """What `places` counts."""
+    usual_decimal: str | None = "."
     """The decimal mark that this kind of file has unless its cells show another."""
-    notes: list[Note]
+    parsed_decimal: str = "."
+    """The mark that the columns which are already numbers had in the file."""
+    notes: list[Note] = field(default_factory=list)
+    column_notes: dict[str, Note] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    """Longer descriptions of the columns."""

@@ -10,7 +10,7 @@ from canonica.notes import Note, preview
 
 HEAD_ROWS = 200
 NAME_IT = "Give its number as header_row (--header-row on the command line)."
-_is_number = re.compile(NUMBER_LIKE).fullmatch
+is_number = re.compile(NUMBER_LIKE).fullmatch
 
 Row = tuple[int, list[str]]
 """A row's place in its file, and its cells."""
@@ -34,7 +34,7 @@ def find_header(head: list[Row], header_row: int | None, unit: str) -> Header:
     numeric = _numeric_columns(rows[len(rows) // 2 :])
     if header_row is None:
         position = _likeliest_header(rows, places, numeric)
-        if all(_is_number(cell) for cell in rows[position] if cell):
+        if all(is_number(cell) for cell in rows[position] if cell):
             raise FileError(
                 f"It seems to have no header: {unit} {places[position]} holds only numbers. Add a "
                 f"{unit} of column names, or if those numbers are the names, {NAME_IT.lower()}"
@@ -72,13 +72,13 @@ def _numeric_columns(rows: list[list[str]]) -> set[int]:
     for cells in rows[-10:]:
         for column, cell in enumerate(cells):
             if not _is_gap(cell):
-                votes[column] = votes.get(column, 0) + (1 if _is_number(cell) else -1)
+                votes[column] = votes.get(column, 0) + (1 if is_number(cell) else -1)
     return {column for column, vote in votes.items() if vote > 0}
 
 
 def _numbers_and_words(cells: list[str], numeric: set[int]) -> tuple[int, int]:
     filled = [cells[column] for column in numeric if column < len(cells)]
-    kinds = [bool(_is_number(cell)) for cell in filled if not _is_gap(cell)]
+    kinds = [bool(is_number(cell)) for cell in filled if not _is_gap(cell)]
     return sum(kinds), len(kinds) - sum(kinds)
 
 
