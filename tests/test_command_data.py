@@ -176,6 +176,19 @@ def test_refusals(run, saved, options, message):
     assert list(Path().iterdir()) == [Path("a.csv")]
 
 
+def test_row_numbers_are_never_a_key(run, saved):
+    data.reset_index().to_csv("x.csv")
+    data[::-1].reset_index().to_csv("y.csv")
+    expected = cn.cancor("ph", "mass", data=data).correlations
+    close(saved("cancor x.csv y.csv --x ph --y mass")["correlations"], expected)
+    assert "no column 'sight'" in run("cancor x.csv y.csv --x ph --y mass --id sight").err
+
+
+def test_a_bare_triangle(saved):
+    Path("r.csv").write_text(",a,b,c\na,\nb,.5,\nc,.3,.4,\n")
+    close(saved("cancor r.csv --n 50 --x a --y c")["correlations"], [0.3])
+
+
 def test_repeated_ids_cannot_be_joined(run, saved):
     data.rename({"S2": "S1"}).to_csv("b.csv")
     assert (

@@ -14,6 +14,10 @@ TEXT = CLEAN.to_csv(index=False, lineterminator="\n")
 HEADER, BODY = TEXT.split("\n", 1)
 GERMAN = CLEAN.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n")
 TOTALS = ",".join(["Total", "", *(f"{value:.2f}" for value in CLEAN.iloc[:, 2:].sum())])
+STATISTICS = CLEAN.iloc[:, 2:].agg(["mean", "std", "sem", "count", "max"]).round(3)
+STATISTICS = STATISTICS.reindex(columns=CLEAN.columns[1:]).set_axis(
+    ["Alle", "Streuung", "SE", "N", "Max"]
+)
 
 
 @pytest.fixture(params=["row by row", "in bulk"])
@@ -66,6 +70,21 @@ SAME = {
     "empty columns": "".join(f",{line},,\n" for line in TEXT.splitlines()),
     "totals": TEXT + TOTALS,
     "unlabelled totals": TEXT + TOTALS.removeprefix("Total"),
+    "statistics": TEXT + STATISTICS.to_csv(header=False),
+    "unlabelled means": TEXT + STATISTICS[:1].set_axis([""]).to_csv(header=False),
+    "means under the header": (
+        f"{HEADER}\n{STATISTICS[:1].set_axis(['Mean']).to_csv(header=False)}{BODY}"
+    ),
+    "group means": HEADER
+    + "\n"
+    + "".join(
+        part.to_csv(header=False, index=False)
+        + "Mean,,"
+        + part.iloc[:, 2:].mean().round(2).to_frame().T.to_csv(header=False, index=False)
+        for part in (CLEAN[:100], CLEAN[100:])
+    ),
+    "footnote with a year": f"{TEXT}Source: WHO, 2020\n",
+    "percent signs": CLEAN.assign(mass=CLEAN.mass.astype(str) + "%").to_csv(index=False),
     "footnote": f"{TEXT}\nSource: field notes, May\n",
     "padded footnote": f"{TEXT}* measured twice,,,,,\n",
     "decomposed accents": TEXT.replace("ê", "e\u0302"),
@@ -85,6 +104,47 @@ def test_same_as_clean(read, form):
 def test_spellings_of_missing(read, gap, row):
     expected = CLEAN.assign(species=CLEAN.species.mask(CLEAN.index == row))
     pd.testing.assert_frame_equal(read(with_cell(row, "species", gap)), expected, check_dtype=False)
+
+
+def test_cases_that_only_sound_like_summaries_are_kept(read):
+    assert len(read(with_cell(449, "site", "Max"))) == len(CLEAN)
+    assert read(TEXT.replace("S449,", "Mean,")).attrs["notes"][0].code == "doubtful_row"
+    assert read(CLEAN.iloc[:, 1:].to_csv(index=False).replace("meadow", "average")).attrs == {}
+    centre_point = "a,b,c,y\n-1,-1,1,5.2\n1,-1,-1,6.1\n-1,1,-1,7.7\n1,1,1,8.0\n0,0,0,6.9\n"
+    assert len(read(centre_point)) == 5
+
+
+@pytest.mark.parametrize("first", ["S0,meadow,ND,ND,ND,ND", "first,meadow,+,r,-,-"])
+def test_a_first_case_without_numbers_is_not_a_row_of_units(read, first):
+    assert len(read(with_line(2, first))) == len(CLEAN) + 1
+
+
+@pytest.mark.parametrize("above", ["", "Study,Birds,Observer,JK,May\n"])
+def test_years_as_names(read, above):
+    text = above + CLEAN.drop(columns="habitat").set_axis(
+        ["site", 2019, 2020, 2022, 2023], axis=1
+    ).replace(CLEAN.height.tolist(), 7).to_csv(index=False)
+    assert list(read(text)) == ["site", "2019", "2020", "2022", "2023"]
+
+
+def test_headings_that_span_columns(read):
+    assert list(read(f"site,habitat,Pre,,Post,\n,,a,b,a,b\n{BODY}"))[1:] == [
+        "habitat",
+        "Pre a",
+        "Pre b",
+        "Post a",
+        "Post b",
+    ]
+
+
+def test_a_title_over_a_sparse_table(read):
+    rows = "".join(f"S{row}{',' * (1 + row % 6)}3{',' * (5 - row % 6)}\n" for row in range(30))
+    assert list(read(f"Survey,2020,,,,,\nsite,a,b,c,d,e,f\n{rows}")) == ["site", *"abcdef"]
+
+
+def test_one_decimal_comma_is_not_thousands(read):
+    with pytest.raises(cn.DataError, match="holds '6,125'"):
+        cn.cancor("ph", "mass", data=read(with_cell(440, "ph", "6,125")))
 
 
 def test_none_is_a_level(read):
@@ -152,10 +212,11 @@ def test_ids_keep_their_zeros(read):
         (TEXT.replace("ê", "e").encode() + "S0,forêt,1,1,1,1".encode("cp1252"), "--encoding"),
         (TEXT.replace("ê", "e").encode("utf-16-le"), "null bytes"),
         (CLEAN.iloc[:, 2:].to_csv(index=False, header=False), "no header"),
+        (BODY, "no header"),
         (HEADER, "no data"),
         ("", "empty"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_refusals(read, content, message):
     with pytest.raises(cn.FileError, match=message):

@@ -7,7 +7,7 @@ import numpy as np
 
 from canonica.arrays import BoolArray, FloatArray
 from canonica.data.annotations import reading_notes
-from canonica.data.cells import refuse_extreme
+from canonica.data.cells import is_missing, refuse_extreme
 from canonica.data.dataset import Dataset, select_rows
 from canonica.data.frames import as_frame, column_names
 from canonica.data.inputs import gather
@@ -25,12 +25,12 @@ TOLERANCE, MAX_ITERATIONS = 1e-9, 10_000
 MAX_EM_COLUMNS = 500
 
 
-def missingness(x: Any, *, data: Any = None) -> Missingness:
+def missingness(x: Any = None, *, data: Any = None) -> Missingness:
     """What is missing where, in a table or in the columns of `data` that `x` names."""
     frame = as_frame(x if data is None else data, "x")
-    names = frame.names if data is None else column_names(x, frame) or list(x)
+    names = frame.names if data is None or x is None else column_names(x, frame) or list(x)
     columns = frame.select(names, "x")
-    gaps = {name: np.flatnonzero(column.isna()) for name, column in columns.items()}
+    gaps = {name: np.flatnonzero(is_missing(column)) for name, column in columns.items()}
     labels = row_labels(frame.labels, len(columns[names[0]]))
     return tabulate_gaps(names, gaps, labels, tuple(reading_notes([x, data])))
 
@@ -154,7 +154,7 @@ def _run(dataset: Dataset, tolerance: float, max_iterations: int) -> _Run:
             f"in the rows that have them all. Remove a duplicate or a total, if there is one. "
             f"{_WAYS_OUT}"
         ) from error
-    message = f"EM had not converged after {max_iterations:,} steps. {_WAYS_OUT}"
+    message = f"EM had not converged after {counted(max_iterations, 'step')}. {_WAYS_OUT}"
     notes = [] if estimate.converged else [Note("not_converged", message)]
     return _Run(values, varies, data, estimate, notes)
 

@@ -144,6 +144,8 @@ class Scope:
             return (variable,)
         for first, rest in _splits(text, ":"):
             if (variable := self._variable(first)) and (others := self._product(rest)):
+                if any(other.name == variable.name for other in others):
+                    raise DataError(f"{quote(text)} repeats a column. Use square({variable.name}).")
                 return (variable, *others)
         return ()
 

@@ -14,13 +14,11 @@ from canonica.notes import Note, counted, preview, quote
 def id_column(data: pd.DataFrame, typed: str | None) -> str | None:
     """The column that names the rows: the one asked for, or a first column that looks the part."""
     if typed is not None:
-        name = match_name(typed, data.columns)
-        if name is None and has_labels(data):
-            return None
-        check_names([name or typed], data.columns, "--id")
+        name = match_name(typed, data.columns) or typed
+        check_names([name], data.columns, "--id")
         return name
     first = data.iloc[:, 0]
-    if has_labels(data) or first.dtype.kind == "f" or first.hasnans or not first.is_unique:
+    if has_names(data) or first.dtype.kind == "f" or first.hasnans or not first.is_unique:
         return None
     is_named_so = re.search(
         r"(?:^|[\W_])id$|^id[\W_]|^(?:subject|case|patient)$", str(first.name).lower()
@@ -29,15 +27,15 @@ def id_column(data: pd.DataFrame, typed: str | None) -> str | None:
     return str(first.name) if first.dtype.kind != "i" or is_counter or is_named_so else None
 
 
-def has_labels(data: pd.DataFrame) -> bool:
-    """Whether the file had a first column with no name."""
-    return not isinstance(data.index, pd.RangeIndex)
+def has_names(data: pd.DataFrame) -> bool:
+    """Whether the file had a first column with no heading that holds more than row numbers."""
+    return data.index.dtype.kind not in "iu"
 
 
 def with_row_names(data: pd.DataFrame, column: str | None) -> pd.DataFrame:
     if column is not None:
         return data.set_axis(pd.Index(data[column]))
-    if has_labels(data):
+    if not isinstance(data.index, pd.RangeIndex):
         return data.rename_axis("id")
     return data.set_axis(pd.RangeIndex(1, len(data) + 1, name="row"))
 
@@ -46,11 +44,15 @@ def join(
     tables: list[pd.DataFrame], files: list[Path], typed_id: str | None
 ) -> tuple[pd.DataFrame, list[dict[str, str]]]:
     """The rows that both files have, and for each file what its columns are now called."""
-    ids = [id_column(table, typed_id) for table in tables]
+    holds_id = [typed_id is not None and match_name(typed_id, table.columns) for table in tables]
+    ids = [
+        None if any(holds_id) and not holds and has_names(table) else id_column(table, typed_id)
+        for table, holds in zip(tables, holds_id, strict=True)
+    ]
     titles = (
         [file.name for file in files] if files[0].name != files[1].name else ["first", "second"]
     )
-    keyed = all(name or has_labels(table) for name, table in zip(ids, tables, strict=True))
+    keyed = all(name or has_names(table) for name, table in zip(ids, tables, strict=True))
     if not keyed or len({name.casefold() for name in ids if name}) > 1:
         raise DataError("Two files are joined on a column that names the rows. Give it with --id.")
     keys = _comparable(
@@ -69,7 +71,8 @@ def join(
             f"{preview(keys[1], 3)}. Check --id."
         )
 
-    notes = [Note("joined", f"The files were joined on {quote(shared.name)}.")]
+    key_name = next((quote(name) for name in ids if name), "their row labels")
+    notes = [Note("joined", f"The files were joined on {key_name}.")]
     for key, title in zip(keys, titles, strict=True):
         if len(alone := key[~key.isin(shared)]):
             message = (

@@ -35,6 +35,16 @@ def rows_with_gaps(gaps: Gaps, n_rows: int) -> BoolArray:
     return incomplete
 
 
+def is_missing(column: pd.Series) -> BoolArray:
+    """Blank text counts, as it does in a factor."""
+    blanks = (
+        []
+        if column.dtype.kind != "O"
+        else [own for own in column.dropna().unique() if not str(own).strip()]
+    )
+    return (column.isna() | column.isin(blanks)).to_numpy(bool)
+
+
 def complete_rows(values: FloatArray) -> BoolArray:
     return np.asarray(~np.isnan(values).any(axis=1))
 

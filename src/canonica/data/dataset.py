@@ -9,7 +9,7 @@ import pandas as pd
 from canonica.arrays import BoolArray, Columns, FloatArray
 from canonica.data.cells import Gaps, find_gaps, lone_value_notes, refuse_gaps, rows_with_gaps
 from canonica.data.factors import with_observed_levels
-from canonica.data.inputs import Inputs
+from canonica.data.inputs import Inputs, Source
 from canonica.data.stand_ins import StandIn
 from canonica.data.terms import Design
 from canonica.data.variables import Factor, Numeric, Part, Variables
@@ -34,7 +34,12 @@ class Dataset:
     gaps: Gaps = field(default_factory=dict)
     descriptions: dict[Hashable, str] = field(default_factory=dict)
     designs: dict[str, Design] = field(default_factory=dict)
+    source: Source = field(default_factory=Source)
     stand_in: StandIn | None = None
+
+    @property
+    def is_labelled(self) -> bool:
+        return any(variables.labels is not None for variables in self.sets.values())
 
     @property
     def has_cases(self) -> bool:
@@ -113,7 +118,7 @@ def select_rows(inputs: Inputs, assume_complete: bool = False) -> Dataset:
     tables = {"covariates": NO_VARIABLES} | tables
     sets = {role: _coded(table, cases, notes) for role, table in tables.items()}
     n = len(labels) if cases is None else int(cases.sum())
-    about = inputs.descriptions, inputs.designs
+    about = inputs.descriptions, inputs.designs, inputs.source
     return Dataset(sets, labels, n, notes, keep, weights, are_frequencies, gaps, *about)
 
 

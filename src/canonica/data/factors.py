@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray, IntArray
-from canonica.data.spellings import EITHER_WAY, NUMBER_LIKE
+from canonica.data.spellings import EITHER_WAY, NOT_MEASURED, NUMBER_LIKE
 from canonica.data.variables import Factor
 from canonica.errors import DataError
 from canonica.notes import Note, preview, quote
@@ -35,7 +35,7 @@ def as_factor(name: Hashable, column: pd.Series) -> Factor:
     factor = _recoded(name, codes, seen, sorted(level for level in seen if level.strip()))
     levels = pd.Series(factor.levels, dtype="string")
     _refuse_numbers(factor, levels, column.index)
-    _refuse_two_spellings(name, levels)
+    refuse_two_spellings(name, levels)
     return factor
 
 
@@ -75,7 +75,12 @@ def _refuse_numbers(factor: Factor, levels: pd.Series, labels: pd.Index) -> None
         return
     if few and levels.str.fullmatch(BAND).all():
         return
-    if numeric[factor.codes[factor.codes >= 0]].mean() < 0.5 and numeric.mean() <= 0.5:
+    are_marks = levels[~numeric].str.lower().isin(NOT_MEASURED).all()
+    if (
+        not are_marks
+        and numeric[factor.codes[factor.codes >= 0]].mean() < 0.5
+        and numeric.mean() <= 0.5
+    ):
         return
     column = f"Column {quote(factor.name)}"
     doubtful = levels.str.fullmatch(EITHER_WAY)
@@ -107,7 +112,7 @@ def _swap_marks(text: pd.Series) -> pd.Series:
     return text.str.translate(str.maketrans(".,", ",."))
 
 
-def _refuse_two_spellings(name: Hashable, levels: pd.Series) -> None:
+def refuse_two_spellings(name: Hashable, levels: pd.Series) -> None:
     plain = levels.str.normalize("NFKC").str.casefold().str.split().str.join(" ").str.rstrip(".")
     repeated = plain[plain.duplicated()]
     if len(repeated):

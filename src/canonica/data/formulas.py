@@ -6,6 +6,7 @@ that is a plain identifier: any other is swapped for a stand-in first.
 
 import ast
 import re
+import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
 from keyword import iskeyword
@@ -14,7 +15,7 @@ from typing import Any
 import formulaic
 import numpy as np
 import pandas as pd
-from formulaic.errors import FormulaicError
+from formulaic.errors import DataMismatchWarning, FormulaicError
 from formulaic.transforms import TRANSFORMS
 
 from canonica.data.frames import Frame, read_column
@@ -44,11 +45,15 @@ def formula_designs(formula: str, frame: Frame) -> dict[str, Design]:
         check_names([name], names, "the formula")
         return _symbol(frame.names[names.index(name)], names.index(name))
 
+    plain = _QUOTED.sub(stand_in, formula)
+    _refuse_arithmetic(plain)
     try:
         context = {"__formulaic_variables_available__": list(symbols)}
-        parsed: Any = formulaic.Formula(_QUOTED.sub(stand_in, formula), _context=context)
+        parsed: Any = formulaic.Formula(plain, _context=context)
         sides = [parsed.lhs, *(parsed.rhs if isinstance(parsed.rhs, tuple) else [parsed.rhs])]
-    except (FormulaicError, SyntaxError, AttributeError) as error:
+    except AttributeError:
+        raise OptionError(f"The formula needs variables on both sides of '~'. {SHAPE}") from None
+    except (FormulaicError, SyntaxError) as error:
         raise OptionError(f"The formula cannot be read: {_reason(error)} {SHAPE}") from error
     if len(sides) > 3 or isinstance(sides[0], tuple):
         raise OptionError(f"The formula can have one '|', after the x variables. {SHAPE}")
@@ -65,6 +70,16 @@ def formula_designs(formula: str, frame: Frame) -> dict[str, Design]:
     if re.search(r"~\s*\.|\+\s*\.\s", formula):  # the dot stands for the columns not used elsewhere
         terms["x"] = [term for term in terms["x"] if term not in terms.get("covariates", [])]
     return designs(terms)
+
+
+def _refuse_arithmetic(formula: str) -> None:
+    """Outside a function, a**2 means a, and a/b means a + a:b, which is rarely what was meant."""
+    while (shorter := re.sub(r"\w\((?:[^()]|\([^()]*\))*\)|{[^{}]*}", "f", formula)) != formula:
+        formula = shorter
+    if re.search(r"/|\w\s*(?:\*\*|\^)", formula):
+        raise OptionError(
+            "In a formula, write a power as I(a**2), a ratio as I(a / b), and nesting as a + a:b."
+        )
 
 
 def _symbol(name: Hashable, position: int) -> str:
@@ -111,12 +126,13 @@ class Expression:
         )
         complete = inputs.dropna()
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), warnings.catch_warnings():
+                warnings.simplefilter("error", DataMismatchWarning)  # an unknown level
                 source = self.spec or formulaic.ModelSpec.from_spec(
                     ["1", f"{{{self.code}}}"], na_action="ignore"
                 )
                 matrix = source.get_model_matrix(complete, context=FUNCTIONS)
-        except (FormulaicError, ValueError, TypeError) as error:
+        except (FormulaicError, DataMismatchWarning, ValueError, TypeError) as error:
             reason = self._with_names(_reason(error))
             raise DataError(f"{quote(self.name)} cannot be computed: {reason}") from error
         self.spec = matrix.model_spec

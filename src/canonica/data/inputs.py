@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -20,6 +20,17 @@ MISSING_POLICIES = ("drop", "raise", "em")
 
 
 @dataclass(frozen=True)
+class Source:
+    """The caller's `data`, in which blocks and groups can be named later."""
+
+    frame: Frame | None = None
+
+    def __reduce__(self) -> tuple[type[Self], tuple[()]]:
+        """A saved fit must not carry the columns that it never used, such as patients' names."""
+        return type(self), ()
+
+
+@dataclass(frozen=True)
 class Inputs:
     """The tables by role, paired row by row, before any row is left out."""
 
@@ -31,6 +42,7 @@ class Inputs:
     notes: list[Note]
     descriptions: dict[Hashable, str]
     designs: dict[str, Design]
+    source: Source
 
 
 def gather(
@@ -70,6 +82,7 @@ def gather(
         reading_notes(sources, tables.values()) + notes,
         variable_labels(sources),
         designs,
+        Source(frame),
     )
 
 

@@ -66,6 +66,9 @@ def _select(matrix: Any, chosen: dict[str, list[Hashable]]) -> FloatArray:
     values = np.column_stack(columns)[table.index.get_indexer(pd.Index(names, tupleize_cols=False))]
     values = np.where(np.isnan(values), values.T, values)
 
+    if np.isnan(values.diagonal()).all():  # papers leave the ones out
+        np.fill_diagonal(values, 1.0)
+
     def refuse(broken: np.ndarray, problem: str) -> None:
         if broken.any():
             row, column = np.argwhere(broken)[0]

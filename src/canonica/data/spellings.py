@@ -9,7 +9,41 @@ NUMBER_LIKE = (
 EITHER_WAY = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 # "None" and "-" are left out: they are often a level, or a zero.
-MISSING = ("", ".", "NA", "N/A", "n/a", "#N/A", "#NULL!", "<NA>", "NaN", "nan", "NULL")
+MISSING = (
+    "",
+    ".",
+    "NA",
+    "na",
+    "n.a.",
+    "N.A.",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "#NULL!",
+    "<NA>",
+    "NaN",
+    "nan",
+    "NULL",
+)
 MISSING_AMONG_NUMBERS = frozenset(
-    {spelling.lower() for spelling in MISSING} | {"n.a.", "n.a", "#na", "#nv", "?", "missing"}
+    {spelling.lower() for spelling in MISSING} | {"n.a", "#na", "#nv", "?", "missing"}
+)
+# These stand among numbers, but only the user knows whether they mean zero, a trace or a gap.
+NOT_MEASURED = frozenset(
+    {
+        "-",
+        "--",
+        "\u2013",
+        "\u2014",
+        "+",
+        "r",
+        "x",
+        "nd",
+        "n.d.",
+        "n/d",
+        "bdl",
+        "<lod",
+        "<loq",
+        "<dl",
+    }
 )

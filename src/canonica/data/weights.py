@@ -43,7 +43,7 @@ def scaled_weights(weights: FloatArray, kind: str) -> tuple[FloatArray, Note]:
     relative = weights / weights.max()
     return relative * (np.count_nonzero(weights) / relative.sum()), Note(
         "weights",
-        "Analytic weights, scaled to mean 1. The tests assume that a row's variance is inversely "
-        "proportional to its weight, so they do not hold for survey weights. If the weights count "
+        "Analytic weights, scaled to mean 1. The F tests assume that a row's variance is inversely "
+        "proportional to its weight; if not, use the permutation test. If the weights count "
         "cases, use the kind 'frequency'.",
     )

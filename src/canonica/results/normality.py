@@ -97,7 +97,7 @@ class MardiaResult(Result):
             else "show no significant departure from normality"
         )
         blocks: list[str | Table] = [
-            f"The {counted(self.rank, 'variable')} (n = {self.n:,}) {verdict}.",
+            f"The data ({counted(self.rank, 'variable')}, n = {self.n:,}) {verdict}.",
             chosen_table("Mardia's tests", shown, TEST_COLUMNS),
         ]
         if self.outliers.empty:

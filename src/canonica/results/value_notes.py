@@ -34,7 +34,7 @@ def heavy_tails(fitted: Fitted) -> list[Note]:
     if null_variance_ratio(x, y, cases, dataset.n) < WIDENED:
         return []
     message = (
-        "Both sets have heavy tails or outliers, so these p-values are likely too small. Transform "
-        "the skewed variables, and see the diagnostics."
+        "Both sets have heavy tails or outliers, so the parametric p-values are likely too small. "
+        "Use the permutation test, or transform the skewed variables."
     )
     return [Note("heavy_tails", message)]

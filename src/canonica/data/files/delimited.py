@@ -43,6 +43,11 @@ def read_delimited(
         )
     separator = _separator(text)
     head = list(islice(_rows(text, separator, strict=False), HEAD_ROWS))
+    if whole and _is_triangle(head):
+        names = [name.strip() for name in head[0][1]]
+        names = [""] * (len(head[-1][1]) - len(names)) + names
+        rows = ((place, cells + [""] * (len(names) - len(cells))) for place, cells in head[1:])
+        return Grid(names, *_columns(rows, len(names)), "line")
     header = find_header(head, header_row, "line")
     body = head[header.body_start :]
     width = _usual_width(body, len(header.names))
@@ -120,6 +125,17 @@ def _rows(text: str, separator: str, strict: bool, start: int = 1) -> Iterator[R
             f"Line {place} cannot be split into fields ({error}). Look for a quotation mark that "
             "is not closed, or text after a closing one."
         ) from error
+
+
+def _is_triangle(head: list[Row]) -> bool:
+    """Whether this is the lower half of a correlation matrix, with no separators for the rest."""
+    lengths = [len(cells) for _, cells in head[1:]]
+    is_square = len(lengths) > 2 and len(head[0][1]) - len(lengths) in (0, 1)
+    return (
+        is_square
+        and lengths == list(range(lengths[0], lengths[0] + len(lengths)))
+        and lengths[-1] >= len(head[0][1])
+    )
 
 
 def _usual_width(body: list[Row], header_width: int) -> int:

@@ -122,6 +122,8 @@ def _trimmed(column: pl.Series) -> tuple[pl.Series, bool]:
     if text.str.contains(_COMPOSABLE).any():
         text = text.str.normalize("NFC")
     text = blanked(text, text.is_in(MISSING).fill_null(False))
+    if text.str.ends_with("%").all() and _matches(text.drop_nulls(), "-?[0-9.,]+[ \u00a0]?%").all():
+        text = text.str.strip_chars_end(f"%{PADDING}")
     return text, len(text) <= SAMPLED_CELLS or text.str.contains(f"^{_NUMBER_START}").any()
 
 
@@ -158,6 +160,12 @@ def _parsed(
     name: str, text: pl.Series, own_mark: str | None, table_mark: str | None, usual_mark: str | None
 ) -> Column:
     mark, note, readable = own_mark, None, text
+    if mark is not None and text.str.contains(OTHER_MARK[mark], literal=True).any():
+        # Beside 23.9, 25,123 may be a slip: with thousands it would look like 25,123.0.
+        grouped = text.str.contains(OTHER_MARK[mark], literal=True).fill_null(False)
+        marked = text.str.contains(mark, literal=True).any()
+        if marked and _matches(text.filter(grouped), EITHER_WAY).all():
+            readable = blanked(text, grouped)
     if mark is None:
         doubtful = _matches(text, EITHER_WAY)
         example = text.filter(doubtful).first()
@@ -168,6 +176,9 @@ def _parsed(
             mark = table_mark
             if mark is None and used == "." and (usual_mark == "." or always_marked):
                 mark = "."
+                if usual_mark is None:
+                    message = f"In {quote(name)}, {quote(example)} was read with a decimal point."
+                    note = Note("decimals", f"{message} If it marks thousands, use --decimal ','.")
             if mark is None:
                 readable = blanked(text, doubtful)
             elif mark != used:

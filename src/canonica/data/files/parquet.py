@@ -1,5 +1,6 @@
 """Parquet files."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,14 @@ def read_parquet(path: Path) -> Grid:
     try:
         with path.open("rb") as file:
             table = pl.read_parquet(file)
+            file.seek(0)
+            index = json.loads(pl.read_parquet_metadata(file).get("pandas", "{}")).get(
+                "index_columns", []
+            )
     except pl.exceptions.PolarsError as error:
         reason = str(error).splitlines()[0]
         raise FileError(f"It is not a readable Parquet file ({reason}). Save it again.") from error
-    names = sorted(table.columns, key=lambda name: name != PANDAS_INDEX)
+    names = sorted(table.columns, key=lambda name: name not in index)
     columns = [_plain(table[name]) for name in names]
     names = ["" if name == PANDAS_INDEX else name for name in names]
     return Grid(names, columns, np.arange(1, table.height + 1))

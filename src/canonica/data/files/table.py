@@ -47,7 +47,7 @@ def _without_summaries(
     notes = []
     for rows, code, message in [
         (summaries, "totals_row", "Left out {} as totals or other summaries, not data."),
-        (doubtful, "doubtful_row", "Kept {}, labelled as a total. Remove it if it is not a case."),
+        (doubtful, "doubtful_row", "Kept {}, which may be a total or a summary. Remove it if so."),
         (footnotes, "skipped_rows", "Left out {} as notes under the table."),
     ]:
         if rows:

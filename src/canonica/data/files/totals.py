@@ -1,23 +1,35 @@
-"""Find the rows that are not cases: totals, which would pass for extreme ones, and footnotes."""
+"""Find the rows that are not cases: totals and means, which would pass for cases, and footnotes."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from canonica.arrays import FloatArray, IntArray
 from canonica.data.files.header import is_number
 from canonica.data.files.numbers import Column, run_together
 
-TOTAL = r"(?:grand |sub-?|column )?(?:totals?|totale|totaal|sums?|summe|gesamt|somme|suma)"
-STATISTIC = r"means?|average|avg|median|sd|s\.d\.|std\.? ?dev\.?|stdev|min(?:imum)?|max(?:imum)?"
-MAX_SUBTOTALS = 1_000
+CLEAR_WORDS = (
+    "totals?|totale|totaal|sums?|summe|gesamt|somme|suma|means?|averages?|avg|medians?|mittelwert|"
+    r"moyenne|media|std\.? ?dev\.?|stdev|standard (?:deviation|error)|minimum|maximum"
+)
+CLEAR_LABEL = rf"(?i)^(?:grand |sub-?|column |overall )?(?:{CLEAR_WORDS})(?: ?\(.*\))?:?$"
+# These are also names, states and levels.
+SHORT_LABEL = (
+    r"(?i)^(?:m|n|s\.?d\.?|std|sem?|cv|iqr|min|max|count|range|var|variance|all|overall):?$"
+)
+SUBTOTAL_LABEL = rf"(?i)^(?:sub-?)?(?:{CLEAR_WORDS})\b| (?:{CLEAR_WORDS}):?$"
+LAST_ROWS, MAX_SUBTOTALS = 10, 1_000
+COINCIDENCE = 1e-5
 
 
 def is_footnote(cells: list[str]) -> bool:
-    """Whether a row is a sentence or a mark, with no number in a cell of its own."""
+    """Whether a row is a sentence or a mark, which a comma may have split before a year."""
     first = cells[0].strip()
     is_prose = len(first.split()) > 2 or first.endswith(":") or re.match(r"[*#†`]|\w+: ", first)
-    return bool(is_prose) and not any(is_number(cell.strip()) for cell in cells)
+    numbers = [cell for cell in cells if is_number(cell.strip())]
+    return bool(is_prose) and all(re.fullmatch(r" ?(?:19|20)\d\d\.?", cell) for cell in numbers)
 
 
 def footnote_rows(columns: list[Column]) -> list[int]:
@@ -36,62 +48,143 @@ def footnote_rows(columns: list[Column]) -> list[int]:
 def summary_rows(
     columns: list[Column], names: list[str], n_rows: int
 ) -> tuple[list[int], list[int]]:
-    """Of the first `n_rows`, those that are summaries, and those only labelled like one."""
+    """Of the first `n_rows`, those that are summaries, and those that only may be."""
     labels = columns[0].text
     if labels is not None and n_rows <= len(names) + 3 and labels[0] in names:
         # A correlation matrix: its variables may be called "total", and means may stand below it.
-        return [
+        extra = [row for row in range(n_rows) if labels[row] not in names]
+        return [row for row in extra if _has_label(columns, row, CLEAR_LABEL, SHORT_LABEL)], []
+
+    last = range(max(2, n_rows - LAST_ROWS), n_rows)
+    numbers = _Numbers(columns, last.start)
+    end = next(
+        (
             row
-            for row in range(n_rows)
-            if labels[row] not in names and _is_labelled_summary(columns, row)
-        ], []
-    end = n_rows
-    while end > 2 and _is_labelled_summary(columns, end - 1):
-        end -= 1
-    if end == n_rows and end > 3 and _adds_up(columns, end - 1, slice(end - 1)):
-        end -= 1
+            for row in last
+            if _has_label(columns, row, CLEAR_LABEL) or numbers.ends_with_summary(row)
+        ),
+        n_rows,
+    )
+    found, doubtful = [], []
+    for row in range(end, n_rows):
+        if (
+            row == end
+            or _has_label(columns, row, CLEAR_LABEL, SHORT_LABEL)
+            or numbers.summarize(row, np.arange(end))
+        ):
+            found.append(row)
+        elif any(column.numbers[row] is not None for column in columns):
+            doubtful.append(row)
+    if doubtful and not numbers.summarize(end, np.arange(end)):  # so the data go on below it
+        end, found, doubtful = n_rows, [], []
+    inner, unclear = _subtotals(columns, numbers, end)
+    return inner + found, unclear + doubtful
 
-    found, doubtful = list(range(end, n_rows)), []
+
+def _subtotals(columns: list[Column], numbers: "_Numbers", end: int) -> tuple[list[int], list[int]]:
     first = next((column.text for column in columns[:2] if column.text is not None), None)
-    if (
-        first is not None
-        and pl.Series([run_together(first)]).str.contains("(?i)tota|sum|gesamt|somme").item()
-    ):
-        labelled = first[:end].str.contains(rf"(?i)^{TOTAL}\b| {TOTAL}:?$").arg_true().to_list()
-        cases = np.delete(np.arange(end), labelled)
-        for before, row in zip([-1, *labelled], labelled[:MAX_SUBTOTALS], strict=False):
-            groups = [cases[(before < cases) & (cases < row)], cases]
-            if any(_adds_up(columns, row, rows) for rows in groups):
-                found.append(row)
-            elif len(labelled) == 1:
-                doubtful.append(row)
-    return sorted(found), doubtful
+    hint = "(?i)tota|sum|gesamt|somme|mean|average|avg|mittel|moyenne"
+    if first is None or not pl.Series([run_together(first)]).str.contains(hint).item():
+        return [], []
+    labelled = first[:end].str.contains(SUBTOTAL_LABEL).arg_true().to_list()
+    if len(labelled) > MAX_SUBTOTALS:
+        return [], []
+    cases, found = np.delete(np.arange(end), labelled), []
+    for before, row in pairwise([-1, *labelled]):
+        group = cases[np.searchsorted(cases, before) : np.searchsorted(cases, row)]
+        if numbers.summarize(row, group, 1e-2) or (
+            len(labelled) < LAST_ROWS and numbers.summarize(row, cases, 1e-2)
+        ):
+            found.append(row)
+    if len(found) > len(labelled) / 2:
+        return found, [row for row in labelled if row not in found]
+    # A label that repeats without adding up is a level, such as "average".
+    return [], labelled if len(labelled) == 1 else []
 
 
-def _is_labelled_summary(columns: list[Column], row: int) -> bool:
-    """Whether the row's first cell is a word such as Total that the column has nowhere else."""
+def _has_label(columns: list[Column], row: int, *patterns: str) -> bool:
+    """Whether the row's first cell is such a word, which its column has nowhere else."""
     for column in columns:
         if column.text is not None and (cell := column.text[row]) is not None:
-            pattern = rf"(?i)^(?:{TOTAL}|{STATISTIC})(?: ?\(.*\))?:?$"
-            is_word = column.text[row : row + 1].str.contains(pattern).item()
-            return bool(is_word and (column.text == cell).sum() == 1)
+            return (
+                any(re.match(pattern, cell) for pattern in patterns)
+                and (column.text == cell).sum() == 1
+            )
         if column.numbers[row] is not None:
             break
     return False
 
 
-def _adds_up(columns: list[Column], row: int, others: slice | np.ndarray) -> bool:
-    """Whether nearly all of the row's numbers, and at least two, are sums of the other rows."""
-    filled = [column.numbers for column in columns if column.numbers[row] is not None]
-    matches = misses = 0
-    for numbers in filled:
-        values = numbers.to_numpy()[others]
-        with np.errstate(invalid="ignore", over="ignore"):
-            total = np.nansum(values)
-        if not np.isclose(numbers[row], total, rtol=1e-4, atol=0):
-            misses += 1
-            if misses > len(filled) / 4:
+class _Numbers:
+    """Checks of whether a row's numbers are statistics of other rows."""
+
+    def __init__(self, columns: list[Column], head: int) -> None:
+        self._columns = [column.numbers for column in columns if column.numbers.count()]
+        self._head = head
+        self._sums: dict[int, tuple[float, int]] = {}
+
+    def ends_with_summary(self, row: int) -> bool:
+        """As `summarize` over all earlier rows, but quick to rule out an ordinary row."""
+        misses = 0
+        for position, column in enumerate(self._columns):
+            if (value := column[row]) is None:
+                continue
+            if position not in self._sums:
+                head = column[: self._head]
+                self._sums[position] = float(head.sum()), head.count()
+            total, count = self._sums[position]
+            total, count = (
+                total + float(column[self._head : row].sum()),
+                count + column[self._head : row].count(),
+            )
+            if min(abs(value - total), abs(value - total / max(count, 1))) > _rounding(value):
+                misses += 1
+            if misses > min(len(self._columns) / 4, 3):
                 return False
-        elif np.count_nonzero(np.nan_to_num(values)) > 1:
-            matches += 1
-    return matches >= 2
+        return self.summarize(row, np.arange(row), spreads=False)
+
+    def summarize(
+        self, row: int, others: IntArray, coincidence: float = COINCIDENCE, spreads: bool = True
+    ) -> bool:
+        """Whether nearly all its numbers are one statistic, more closely than chance allows."""
+        filled = [column for column in self._columns if column[row] is not None]
+        if len(filled) < 2 or len(others) < 2:
+            return False
+        chances = np.array([_chances(column[row], column.to_numpy()[others]) for column in filled])
+        chances = chances if spreads else chances[:, :2]
+        matches = ~np.isnan(chances)
+        # A total may skip a column such as the year, but a design's centre point is no mean.
+        needed = np.where(np.arange(chances.shape[1]) == 0, max(0.75 * len(filled), 2), len(filled))
+        return bool(
+            ((matches.sum(axis=0) >= needed) & (np.nanprod(chances, axis=0) < coincidence)).any()
+        )
+
+
+def _chances(value: float, others: FloatArray) -> FloatArray:
+    """For the sum, mean, SD, SE and count: the chance that a case is it; NaN if `value` isn't."""
+    values = others[np.isfinite(others)].astype(float)
+    if len(values) < 2:
+        return np.full(5, np.nan)
+    with np.errstate(all="ignore"):
+        mean, spread, rounding = values.mean(), values.std(ddof=1), _rounding(value)
+        statistics = np.array(
+            [values.sum(), mean, spread, spread / len(values) ** 0.5, len(values)]
+        )
+        is_typical = values.min() <= value <= values.max() or abs(value - mean) < 2 * spread
+        ties = np.mean(np.abs(values - value) <= rounding)
+        chance = (
+            min(max(rounding / spread, ties), 1.0)
+            if is_typical and spread
+            else 1.0
+            if is_typical
+            else 1e-3
+        )
+    return np.where(np.abs(statistics - value) <= rounding, chance, np.nan)
+
+
+def _rounding(value: float) -> float:
+    """Half a unit in the last decimal shown, or what the rounding of the other cells adds up to."""
+    if not np.isfinite(value):
+        return -1.0
+    decimals = len(np.format_float_positional(float(value), trim="-").partition(".")[2])
+    return max(0.5 * 10.0**-decimals, 1e-4 * abs(value))

@@ -1,5 +1,6 @@
 """Spreadsheets: Excel and OpenDocument."""
 
+from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -98,7 +99,10 @@ def _filled_rows(
 
 
 def _column(cells: tuple[Any, ...]) -> pl.Series:
-    if not set(map(type, cells)) <= {float, int, type(None)}:
+    types = set(map(type, cells)) - {type(None)}
+    if types and types <= {date, datetime}:
+        return pl.Series(cells, dtype=pl.Datetime, strict=False)
+    if not types <= {float, int}:
         return pl.Series([_unmistakable(cell) for cell in cells], dtype=pl.String)
     return whole_if_possible(pl.Series(cells, dtype=pl.Float64, strict=False))
 
