@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from canonica.api.cancor import cancor, cancor_from_matrix
     from canonica.api.incomplete import estimate_em, missingness
     from canonica.api.normality import mardia
+    from canonica.api.planning import power, sample_size
     from canonica.api.reading import read
     from canonica.datasets import load_diabetes
     from canonica.results.cancor import CancorResult
+    from canonica.results.design import PermutationDesign
 
 __all__ = [
     "CancorResult",
@@ -20,6 +22,7 @@ __all__ = [
     "DataError",
     "FileError",
     "OptionError",
+    "PermutationDesign",
     "__version__",
     "cancor",
     "cancor_from_matrix",
@@ -27,19 +30,24 @@ __all__ = [
     "load_diabetes",
     "mardia",
     "missingness",
+    "power",
     "read",
+    "sample_size",
 ]
 
 # Imported on first use, so that `canonica --help` does not wait for NumPy and pandas.
 _HOMES = {
     "CancorResult": "results.cancor",
+    "PermutationDesign": "results.design",
     "cancor": "api.cancor",
     "cancor_from_matrix": "api.cancor",
     "estimate_em": "api.incomplete",
     "load_diabetes": "datasets",
     "mardia": "api.normality",
     "missingness": "api.incomplete",
+    "power": "api.planning",
     "read": "api.reading",
+    "sample_size": "api.planning",
 }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from canonica import __version__
-from canonica.cli import cancor, checks
+from canonica.cli import cancor, checks, planning
 from canonica.errors import CanonicaError
 
 app = App(
@@ -18,7 +18,15 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for verb in (cancor.cancor, cancor.demo, checks.missingness, checks.estimate_em, checks.mardia):
+for verb in (
+    cancor.cancor,
+    cancor.demo,
+    checks.missingness,
+    checks.estimate_em,
+    checks.mardia,
+    planning.power,
+    planning.sample_size,
+):
     app.command(verb)
 
 

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 import canonica as cn
 from canonica.cli.options import Names, Output, Reading
+from canonica.cli.resampling import Resampling, resampled
 from canonica.errors import OptionError
 
 Scores = Annotated[Path | None, Parameter(group="Output", help="Save each row's scores, as .csv.")]
@@ -29,6 +30,7 @@ def cancor(
     threshold: Annotated[float, Parameter(group="Interpretation")] = 0.45,
     alpha: Annotated[float, Parameter(group="Interpretation")] = 0.05,
     diagnostics: Annotated[bool, Parameter(group="Checks")] = False,
+    resampling: Resampling | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
     scores: Scores = None,
@@ -72,20 +74,11 @@ def cancor(
         Also check normality, outliers, collinearity and curvature.
     """
     from canonica.cli.loading import load
+    from canonica.cli.showing import check_outputs
 
     reading = reading or Reading()
     asked = {"x": x, "y": y, "covariates": covariates}
-    if n is None:
-        loaded = load([file, second_file] if second_file else [file], reading)
-        fit = cn.cancor(
-            **loaded.designs(asked),
-            data=loaded.data,
-            weights=loaded.one_column("weights", weights),
-            weight_kind=weight_kind,
-            missing=missing,
-            max_missing=max_missing,
-        )
-    else:
+    if n is not None:
         for_cases = {
             "a second file": second_file,
             "--weights": weights or weight_kind != "analytic",
@@ -97,9 +90,25 @@ def cancor(
         for option, given in for_cases.items():
             if given:
                 raise OptionError(f"With --n the file is a matrix, so {option} does not apply.")
-        fit = _from_matrix(file, reading, asked, n)
-    options = {"threshold": threshold, "alpha": alpha}
-    _show(fit.with_interpretation(functions, **options), output, scores, diagnostics)
+    loaded = load([file, second_file] if second_file else [file], reading)
+    check_outputs(output, scores)
+    if n is None:
+        fit = cn.cancor(
+            **loaded.designs(asked),
+            data=loaded.data,
+            weights=loaded.one_column("weights", weights),
+            weight_kind=weight_kind,
+            missing=missing,
+            max_missing=max_missing,
+        )
+    else:
+        names: dict[str, Any] = {
+            role: loaded.scope(role).names(words or []) for role, words in asked.items()
+        }
+        fit = cn.cancor_from_matrix(loaded.data[list(loaded.by_file[0])], n=n, **names)
+    fit = fit.with_interpretation(functions, threshold=threshold, alpha=alpha)
+    others = resampled(fit, resampling or Resampling(), loaded)
+    _show(fit, [*others, fit.diagnostics()] if diagnostics else others, output, scores)
 
 
 def demo(*, output: Output | None = None, scores: Scores = None) -> None:
@@ -111,26 +120,14 @@ def demo(*, output: Output | None = None, scores: Scores = None) -> None:
         "For your own file: canonica cancor FILE --x a,b --y c,d\n\n"
     )
     fit = cn.cancor(data.columns[:4], data.columns[4:], data=data)
-    _show(fit, output, scores, diagnostics=False, introduction=introduction)
-
-
-def _from_matrix(
-    file: Path, reading: Reading, asked: dict[str, list[str] | None], n: int
-) -> "cn.CancorResult":
-    from canonica.cli.loading import load
-
-    loaded = load([file], reading)
-    names: dict[str, Any] = {
-        role: loaded.scope(role).names(words or []) for role, words in asked.items()
-    }
-    return cn.cancor_from_matrix(loaded.data[list(loaded.by_file[0])], n=n, **names)
+    _show(fit, [], output, scores, introduction)
 
 
 def _show(
     fit: "cn.CancorResult",
+    others: list[Any],
     output: Output | None,
     scores: Path | None,
-    diagnostics: bool,
     introduction: str = "",
 ) -> None:
     import pandas as pd
@@ -140,5 +137,4 @@ def _show(
     def both_scores() -> pd.DataFrame:
         return pd.concat([fit.x.scores.add_prefix("x_"), fit.y.scores.add_prefix("y_")], axis=1)
 
-    result = fit.including(fit.diagnostics()) if diagnostics else fit
-    show(result, output, scores, both_scores, introduction)
+    show(fit.including(*others), output, scores, both_scores, introduction)

@@ -1,5 +1,6 @@
 """From the command's files and options to one table."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,8 @@ def load(files: list[Path], reading: Reading) -> Loaded:
             with_row_names(data, own_id),
             [{name: name for name in map(str, data) if name != own_id}],
         )
+    elif re.fullmatch(r"-?[\d.]+", str(files[1])):
+        raise OptionError(f"{files[1]} is not a file. Separate codes with commas, as in -99,-98.")
     else:
         loaded = Loaded(*join(_read_both(files, reading), files, reading.id))
     data = filtered(loaded.data, reading.where or [], loaded.scope("where"))

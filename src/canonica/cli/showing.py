@@ -13,6 +13,14 @@ from canonica.reports.saving import checked_destination, save
 from canonica.results.display import REPORT_SUFFIXES, Result
 
 
+def check_outputs(output: Output | None, csv: Path | None) -> tuple[Path | None, Path | None]:
+    report = output.out if output else None
+    return (
+        report and checked_destination(report, REPORT_SUFFIXES),
+        csv and checked_destination(csv, [".csv"]),
+    )
+
+
 def show(
     result: Result,
     output: Output | None,
@@ -22,8 +30,7 @@ def show(
 ) -> None:
     """`rows` gives the table for `csv`. Whatever can fail is done before a file is written."""
     output = output or Output()
-    report = output.out and checked_destination(output.out, REPORT_SUFFIXES)
-    csv = csv and checked_destination(csv, [".csv"])
+    report, csv = check_outputs(output, csv)
     width = min(max(shutil.get_terminal_size((100, 24)).columns, 40), 120)
     summary = result.summary(full=output.full, width=width)
     if csv and rows:

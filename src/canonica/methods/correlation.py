@@ -92,13 +92,18 @@ def tied_functions(pairs: Pairs) -> IntArray:
     return np.union1d(first, first + 1)
 
 
+def completed(rotation: FloatArray) -> FloatArray:
+    """Orthonormal columns, followed by enough others to make the matrix square."""
+    return np.hstack([rotation, np.linalg.qr(rotation, mode="complete").Q[:, rotation.shape[1] :]])
+
+
 def extra_variates(unit: FloatArray, paired: Variates) -> Variates:
     """Complete a set's variates with those that are uncorrelated with the whole other set.
 
     Any rotation of them would do. These are the principal components of the standardized variance
     that the paired variates leave, which depend on neither the units nor the order of the columns.
     """
-    complement = np.linalg.qr(paired.rotation, mode="complete").Q[:, paired.rotation.shape[1] :]
+    complement = completed(paired.rotation)[:, paired.rotation.shape[1] :]
     axes = np.linalg.svd(complement.T @ np.nan_to_num(unit), full_matrices=False).U
     rotation = complement @ axes
     loadings = unit.T @ rotation

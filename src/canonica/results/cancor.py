@@ -15,6 +15,9 @@ from canonica.methods.correlation import Pairs, unit_coordinates
 from canonica.notes import Note
 from canonica.results import cancor_output, significance
 from canonica.results.approximation import Approximation, approximate
+from canonica.results.bootstrap import Bootstrap, resample
+from canonica.results.cross_validation import CrossValidation, validate
+from canonica.results.design import PermutationDesign
 from canonica.results.diagnostics import Diagnostics, diagnose
 from canonica.results.display import Result
 from canonica.results.fitted import Fitted
@@ -22,6 +25,8 @@ from canonica.results.interpretation import Interpretation, interpret
 from canonica.results.labels import by_set, labelled
 from canonica.results.missingness import Missingness, tabulate_gaps
 from canonica.results.pair_notes import pair_notes
+from canonica.results.permutation import PermutationTest, chosen_design, permute
+from canonica.results.resampling import Resampled
 from canonica.results.value_notes import heavy_tails, undeclared_codes
 from canonica.results.variable_set import PairedSet
 from canonica.tables import Report
@@ -191,6 +196,78 @@ class CancorResult(Result):
     def diagnostics(self) -> Diagnostics:
         """Normality, outliers, collinearity, curvature and rows per variable."""
         return diagnose(self._fitted, self.notes)
+
+    def permutation_test(
+        self,
+        n_permutations: int | None = None,
+        *,
+        blocks: Any = None,
+        groups: Any = None,
+        design: PermutationDesign | None = None,
+        permutations: Any = None,
+        seed: int | None = None,
+    ) -> PermutationTest:
+        """Test every function without assuming normal data.
+
+        Parameters
+        ----------
+        n_permutations
+            999 by default. If the design allows no more than that, all are tried.
+        blocks, groups, permutations
+            Short for a `design` with these `blocks`, these `groups` or this `matrix`.
+        seed
+            Fixes the result. Without it, one is drawn and recorded.
+        """
+        design = chosen_design(design, blocks=blocks, groups=groups, matrix=permutations)
+        return permute(self._resampled, design, n_permutations, seed, self._resampling_notes)
+
+    def bootstrap(
+        self,
+        n_resamples: int = 2000,
+        *,
+        confidence: float = 0.95,
+        groups: Any = None,
+        seed: int | None = None,
+    ) -> Bootstrap:
+        """Standard errors and intervals for the correlations, coefficients and loadings.
+
+        `groups` (labels, or a column name) marks clusters of related rows, to be resampled whole.
+        """
+        keys = ("loadings", "coefficients", "standardized_coefficients")
+        return resample(
+            self._resampled,
+            {key: by_set({"x": getattr(self.x, key), "y": getattr(self.y, key)}) for key in keys},
+            self.sequential_tests["rao_p"].to_numpy(),
+            self._resampling_notes,
+            n_resamples=n_resamples,
+            confidence=confidence,
+            groups=groups,
+            seed=seed,
+        )
+
+    def cross_validate(
+        self,
+        n_folds: int | None = None,
+        *,
+        n_repeats: int = 10,
+        groups: Any = None,
+        seed: int | None = None,
+    ) -> CrossValidation:
+        """Each function's correlation in rows that took no part in fitting it.
+
+        `n_folds` is 10 by default, or the number of groups if that is fewer. `groups` (labels, or
+        a column name) marks related rows, which stay in one fold.
+        """
+        options = {"n_folds": n_folds, "n_repeats": n_repeats, "groups": groups, "seed": seed}
+        return validate(self._resampled, self._resampling_notes, **options)
+
+    @property
+    def _resampled(self) -> Resampled:
+        return Resampled(self._fitted, self._pairs)
+
+    @property
+    def _resampling_notes(self) -> tuple[Note, ...]:
+        return tuple(note for note in self.notes if note.code != "heavy_tails")
 
     def transform(
         self, x: Any = None, y: Any = None, *, covariates: Any = None, data: Any = None

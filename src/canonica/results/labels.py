@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray
@@ -39,6 +40,14 @@ def set_index(roles: Sequence[str], names: Sequence[Hashable]) -> pd.MultiIndex:
     ]
     indexes: list[Any] = [variable_index(level) for level in levels]
     return pd.MultiIndex(indexes, codes, names=["set", "variable"])
+
+
+def with_functions(variables: Any, functions: pd.Index) -> pd.MultiIndex:
+    """Each row of a `set_index`, once for each function."""
+    codes: list[Any] = [np.repeat(own, len(functions)) for own in variables.codes]
+    codes.append(np.tile(np.arange(len(functions)), len(variables)))
+    levels: list[Any] = [*variables.levels, functions]
+    return pd.MultiIndex(levels, codes, names=[*variables.names, "function"])
 
 
 def label_columns(index: pd.Index) -> list[Column]:

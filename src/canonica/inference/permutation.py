@@ -1,0 +1,94 @@
+"""The step-down permutation test of every canonical function (Winkler et al. 2020).
+
+Step k leaves out the first k pairs of variates and permutes the rest of y. The permuted residuals
+are weighted by their new rows and residualized on the covariates again, so that they lie in the
+same space as the observed ones. Rows keep their identity, which any design needs.
+"""
+
+import numpy as np
+
+from canonica.arrays import FloatArray, IntArray
+from canonica.inference.arrangements import Arrangements
+from canonica.inference.batches import Run
+from canonica.inference.cases import JITTER, Cases
+
+GATHERED_CELLS = 100_000
+TASK_CELLS = 4_000_000
+TIE = 1e-8
+
+
+class StepDown:
+    """-ln(Wilks' lambda) of every step, for any rearrangement of y."""
+
+    def __init__(self, cases: Cases) -> None:
+        # With the weakest variates first, each step's matrix is a leading block of the next one's.
+        self._c, self._p, self._q = cases.n_conditions, cases.p, cases.q
+        self._y = np.ascontiguousarray(cases.values[:, cases.y][:, ::-1])
+        fixed = np.hstack([cases.values[:, : self._c], cases.values[:, cases.x][:, ::-1]])
+        self._weights = None if cases.weights is None else cases.weights[:, None]
+        self._fixed = np.ascontiguousarray(
+            (fixed if self._weights is None else fixed * self._weights).T
+        )
+        s = min(self._p, self._q)
+        x, y = np.arange(self._p), self._p + np.arange(self._q)
+        self._order = np.concatenate([x[:-s], y[:-s], np.column_stack([x[-s:], y[-s:]]).ravel()])
+
+    def __call__(self, permutations: IntArray) -> FloatArray:
+        p, q, s = self._p, self._q, min(self._p, self._q)
+        products, own = self._products(permutations)
+        given, between = products[:, : self._c], products[:, self._c :]
+        joint = np.zeros((len(products), p + q, p + q))
+        joint[:, :p, :p] = np.eye(p)
+        joint[:, :p, p:], joint[:, p:, :p] = between, between.mT
+        joint[:, p:, p:] = own
+        is_free = self._c == 1 and self._weights is None  # then y stays orthonormal
+        if not is_free:
+            joint[:, p:, p:] -= given.mT @ given
+        joint += JITTER * np.eye(p + q)
+        statistics = -_log_minors(joint[:, self._order[:, None], self._order])[:, ::-2][:, :s]
+        return statistics if is_free else statistics + _log_minors(joint[:, p:, p:])[:, ::-1][:, :s]
+
+    def _products(self, permutations: IntArray) -> tuple[FloatArray, FloatArray]:
+        """Of the permuted y with the fixed columns, and with itself."""
+        (count, n), q = permutations.shape, self._q
+        products = np.empty((count, len(self._fixed), q))
+        own = np.eye(q) if self._weights is None else np.empty((count, q, q))
+        step = max(1, GATHERED_CELLS // (n * q))
+        buffer = np.empty((min(step, count), n, q))
+        for start in range(0, count, step):
+            chosen = permutations[start : start + step]
+            moved = self._y.take(chosen, axis=0, out=buffer[: len(chosen)], mode="clip")
+            np.matmul(self._fixed, moved, out=products[start : start + step])
+            if self._weights is not None:
+                own[start : start + step] = moved.mT @ (moved * self._weights)
+        return products, own
+
+
+def _log_minors(matrices: FloatArray) -> FloatArray:
+    return 2 * np.log(np.linalg.cholesky(matrices).diagonal(axis1=1, axis2=2)).cumsum(axis=1)
+
+
+def permuted_statistics(
+    cases: Cases, arrangements: Arrangements, count: int, run: Run
+) -> tuple[FloatArray, FloatArray]:
+    """The observed statistics, and a row for each permutation; all are listed if `count` allows."""
+    statistic, n = StepDown(cases), len(cases.values)
+    null = np.empty((count, min(cases.p, cases.q)))
+
+    def work(rng: np.random.Generator, span: slice) -> FloatArray:
+        if count == arrangements.count - 1:
+            return statistic(arrangements.listed(span))
+        return statistic(arrangements.drawn(rng, span.stop - span.start))
+
+    size = TASK_CELLS // (16 * n + 16 * (cases.p + cases.q) ** 2)
+    run.batches(count, min(max(size, 1), 500), work, null.__setitem__)
+    return statistic(np.arange(n)[None])[0], null
+
+
+def p_values(observed: FloatArray, null: FloatArray) -> FloatArray:
+    """The observed arrangement counts as one, so p is never 0. NaN if nothing ever changed."""
+    tolerance = TIE * (1 + np.abs(observed))
+    p = (1 + (null >= observed - tolerance).sum(axis=0)) / (1 + len(null))
+    return np.where(
+        (np.abs(null - observed) <= tolerance).all(axis=0) & (len(null) > 50), np.nan, p
+    )
