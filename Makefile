@@ -16,12 +16,14 @@ test: .venv/installed-dev
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/fit.py
 	$(BIN)/python benchmarks/data.py
+	$(BIN)/python benchmarks/resampling.py
 
 validate: .venv/installed-dev
 	$(BIN)/python validation/accuracy.py
 	$(BIN)/python validation/error_rates.py
 	$(BIN)/python validation/incomplete_rates.py
 	$(BIN)/python validation/diagnostic_rates.py
+	$(BIN)/python validation/resampling_rates.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

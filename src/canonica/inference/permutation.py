@@ -15,6 +15,7 @@ from canonica.inference.cases import JITTER, Cases
 GATHERED_CELLS = 100_000
 TASK_CELLS = 4_000_000
 TIE = 1e-8
+REWEIGHTINGS, TAIL_DF = 3, 4
 
 
 class StepDown:
@@ -23,7 +24,8 @@ class StepDown:
     def __init__(self, cases: Cases) -> None:
         # With the weakest variates first, each step's matrix is a leading block of the next one's.
         self._c, self._p, self._q = cases.n_conditions, cases.p, cases.q
-        self._y = np.ascontiguousarray(cases.values[:, cases.y][:, ::-1])
+        self._y = np.ascontiguousarray(_resistant_residuals(cases)[:, ::-1])
+        self._own = self._y.T @ self._y
         fixed = np.hstack([cases.values[:, : self._c], cases.values[:, cases.x][:, ::-1]])
         self._weights = None if cases.weights is None else cases.weights[:, None]
         self._fixed = np.ascontiguousarray(
@@ -52,7 +54,7 @@ class StepDown:
         """Of the permuted y with the fixed columns, and with itself."""
         (count, n), q = permutations.shape, self._q
         products = np.empty((count, len(self._fixed), q))
-        own = np.eye(q) if self._weights is None else np.empty((count, q, q))
+        own = self._own if self._weights is None else np.empty((count, q, q))
         step = max(1, GATHERED_CELLS // (n * q))
         buffer = np.empty((min(step, count), n, q))
         for start in range(0, count, step):
@@ -62,6 +64,26 @@ class StepDown:
             if self._weights is not None:
                 own[start : start + step] = moved.mT @ (moved * self._weights)
         return products, own
+
+
+def _resistant_residuals(cases: Cases) -> FloatArray:
+    """The y variates, less a fit on the covariates that gives outlying rows little weight.
+
+    Least squares smears an outlier over the other rows, and permutations of such residuals have
+    tails that are too light. The observed statistic is the same for either kind.
+    """
+    y, conditions = cases.values[:, cases.y], cases.values[:, : cases.n_conditions]
+    if cases.n_conditions == 1:
+        return y
+    given = np.ones(len(y)) if cases.weights is None else cases.weights
+    residuals, trust = y, np.ones(len(y))
+    for _ in range(REWEIGHTINGS):  # towards the fit of a multivariate t
+        scatter = (residuals.T * (given * trust)) @ residuals / trust.sum()
+        distances = given * (residuals @ np.linalg.inv(scatter) * residuals).sum(axis=1)
+        trust = 1 / (TAIL_DF + distances)
+        weighted = conditions.T * (given * trust)
+        residuals = y - conditions @ np.linalg.solve(weighted @ conditions, weighted @ y)
+    return residuals
 
 
 def _log_minors(matrices: FloatArray) -> FloatArray:

@@ -160,7 +160,7 @@ def resample(
     real = np.arange(len(r)) < count_significant(np.where(found.lower > 0, p, 1.0), 1 - confidence)
     columns = {
         "estimate": r,
-        "corrected": found.corrected,
+        "corrected": np.minimum.accumulate(found.corrected),
         "standard_error": draws.correlations.std(axis=1, ddof=1),
         "lower": np.where(real, found.lower, 0.0),
         "upper": found.upper,
