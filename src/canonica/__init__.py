@@ -8,17 +8,20 @@ from canonica.version import __version__
 
 if TYPE_CHECKING:
     from canonica.api.cancor import cancor, cancor_from_matrix
+    from canonica.api.cva import cva
     from canonica.api.incomplete import estimate_em, missingness
     from canonica.api.normality import mardia
     from canonica.api.planning import power, sample_size
     from canonica.api.reading import read
     from canonica.datasets import load_diabetes
     from canonica.results.cancor import CancorResult
+    from canonica.results.cva import CvaResult
     from canonica.results.design import PermutationDesign
 
 __all__ = [
     "CancorResult",
     "CanonicaError",
+    "CvaResult",
     "DataError",
     "FileError",
     "OptionError",
@@ -26,6 +29,7 @@ __all__ = [
     "__version__",
     "cancor",
     "cancor_from_matrix",
+    "cva",
     "estimate_em",
     "load_diabetes",
     "mardia",
@@ -38,9 +42,11 @@ __all__ = [
 # Imported on first use, so that `canonica --help` does not wait for NumPy and pandas.
 _HOMES = {
     "CancorResult": "results.cancor",
+    "CvaResult": "results.cva",
     "PermutationDesign": "results.design",
     "cancor": "api.cancor",
     "cancor_from_matrix": "api.cancor",
+    "cva": "api.cva",
     "estimate_em": "api.incomplete",
     "load_diabetes": "datasets",
     "mardia": "api.normality",

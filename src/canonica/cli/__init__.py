@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from canonica import __version__
-from canonica.cli import cancor, checks, planning
+from canonica.cli import cancor, checks, cva, planning
 from canonica.errors import CanonicaError
 
 app = App(
@@ -20,6 +20,7 @@ app = App(
 )
 for verb in (
     cancor.cancor,
+    cva.cva,
     cancor.demo,
     checks.missingness,
     checks.estimate_em,

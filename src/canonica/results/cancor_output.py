@@ -71,7 +71,7 @@ def layout(fit: "CancorResult", reading: Interpretation, full: bool) -> Report:
     ]
     if full:
         blocks.append(chosen_table(f"Chi-square tests {null}", tests, CHI_SQUARE_COLUMNS))
-    blocks += [_overall_table(fit.multivariate_tests), *reading._blocks()]
+    blocks += [overall_table(fit.multivariate_tests), *reading._blocks()]
     if full:
         blocks += _detail_tables(fit)
         if fit._fitted.dataset.gaps:
@@ -110,16 +110,20 @@ def _data_used(fit: "CancorResult") -> str:
     return f"n = {fit.n:,}{dropped}. {listed}"
 
 
-def _finding(tests: pd.DataFrame, effects: pd.DataFrame, alpha: float) -> str:
-    first, size = tests.iloc[0], effects.iloc[0]
+def wilks_phrase(tests: pd.DataFrame) -> str:
+    first = tests.iloc[0]
     df1, df2 = (
         format_value(first[key], "count").replace(",", "") for key in ("rao_df1", "rao_df2")
     )
-    figures = (
+    return (
         f"Wilks' lambda = {first['wilks_lambda']:.3g}, F({df1}, {df2}) = {first['rao_f']:.2f}, "
         f"{p_phrase(first['rao_p'])}"
     )
-    if first["rao_p"] > alpha:
+
+
+def _finding(tests: pd.DataFrame, effects: pd.DataFrame, alpha: float) -> str:
+    figures, size = wilks_phrase(tests), effects.iloc[0]
+    if tests["rao_p"].iloc[0] > alpha:
         return f"The relation between the sets is not significant at {alpha:g}: {figures}."
     return (
         f"The sets are related: {figures}. Together the functions give 1 - lambda = "
@@ -140,10 +144,12 @@ def _effects_table(effects: pd.DataFrame) -> Table:
     return chosen_table("Canonical correlations", effects, EFFECT_COLUMNS, footnotes)
 
 
-def _overall_table(tests: pd.DataFrame) -> Table:
+def overall_table(
+    tests: pd.DataFrame, title: str = "Tests that all correlations are zero"
+) -> Table:
     shown = tests.loc[list(OVERALL_NAMES)].rename(OVERALL_NAMES)
     footnotes = [f"{name}: {note}." for name, note in shown["note"][shown["f"].isna()].items()]
-    return chosen_table("Tests that all correlations are zero", shown, OVERALL_COLUMNS, footnotes)
+    return chosen_table(title, shown, OVERALL_COLUMNS, footnotes)
 
 
 def _detail_tables(fit: "CancorResult") -> list[Table]:

@@ -1,0 +1,139 @@
+"""The verb `cva`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+import canonica as cn
+from canonica.cli.options import Names, Output, Reading
+from canonica.errors import OptionError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Scores = Annotated[
+    Path | None,
+    Parameter(group="Output", help="Save each row's group, scores and predictions, as .csv."),
+]
+
+
+@Parameter(name="*", group="Permutation test")
+@dataclass(frozen=True)
+class Permuting:
+    permutations: int | None = None
+    """Run a permutation test with this many, such as 999."""
+    blocks: str | None = None
+    """The column of blocks, within which permutations stay."""
+    groups: str | None = None
+    """The column of families or plots, which permutations keep whole. Not the same as --group."""
+    seed: int | None = None
+    """Fixes the result. Without it, one is drawn and shown."""
+
+    def __post_init__(self) -> None:
+        for option in ("blocks", "groups", "seed"):
+            if self.permutations is None and getattr(self, option) is not None:
+                raise OptionError(f"--{option} does nothing without --permutations.")
+
+
+def cva(
+    file: Path,
+    second_file: Path | None = None,
+    /,
+    *,
+    x: Names,
+    group: str,
+    covariates: Names | None = None,
+    priors: str | None = None,
+    weights: str | None = None,
+    weight_kind: Literal["analytic", "frequency"] = "analytic",
+    missing: Literal["drop", "raise"] = "drop",
+    permuting: Permuting | None = None,
+    reading: Reading | None = None,
+    output: Output | None = None,
+    scores: Scores = None,
+) -> None:
+    """Canonical variate analysis: which measurements separate groups, and how well.
+
+    Example: `canonica cva skulls.csv --x length,width,height --group species`
+
+    Ranges, wildcards and recodings work as for `cancor`.
+
+    Parameters
+    ----------
+    file
+        A CSV, text, Excel, SPSS, Stata, SAS or Parquet file with one row for each case.
+    second_file
+        Another file, such as one that holds the groups. The two are joined on --id.
+    x
+        The measurements: column names, separated by commas or spaces.
+    group
+        The column that says which group each row is in. It may hold numeric codes.
+    covariates
+        Columns to adjust the measurements for.
+    priors
+        For classification: equal, or probabilities such as a=0.9,b=0.1. By default, each group's
+        share of the cases.
+    weights
+        The column of weights.
+    weight_kind
+        Analytic weights are inverse variances; frequency weights count identical cases.
+    missing
+        Drop incomplete rows, or refuse them.
+    """
+    from canonica.cli.loading import load
+    from canonica.cli.showing import check_outputs, show
+
+    loaded = load([file, second_file] if second_file else [file], reading or Reading())
+    check_outputs(output, scores)
+    sets = loaded.designs({"x": x, "group": [group], "covariates": covariates})
+    fit = cn.cva(
+        sets["x"],
+        sets["group"],
+        data=loaded.data,
+        covariates=sets.get("covariates"),
+        priors=_priors(priors),
+        weights=loaded.one_column("weights", weights),
+        weight_kind=weight_kind,
+        missing=missing,
+    )
+    tests = []
+    if permuting and permuting.permutations is not None:
+        test = fit.permutation_test(
+            permuting.permutations,
+            blocks=loaded.one_column("blocks", permuting.blocks),
+            groups=loaded.one_column("groups", permuting.groups),
+            seed=permuting.seed,
+        )
+        tests.append(test)
+    show(fit.including(*tests), output, scores, lambda: _rows(fit))
+
+
+def _priors(text: str | None) -> Any:
+    if text is None or text == "equal":
+        return text
+    pairs = [piece.rsplit("=", 1) for piece in text.split(",")]
+    try:
+        priors = {name.strip(): float(value) for name, value in pairs}
+    except ValueError:
+        raise OptionError(
+            f"--priors takes equal, or each group's probability as in a=0.9,b=0.1, not {text!r}."
+        ) from None
+    if len(priors) < len(pairs):
+        raise OptionError("--priors names a group twice. Give each one probability.")
+    return priors
+
+
+def _rows(fit: "cn.CvaResult") -> "pd.DataFrame":
+    from canonica.reports.records import _as_text
+
+    def cells(groups: "pd.Series") -> list[Any]:
+        texts = [_as_text(level) for level in groups.cat.categories] + [""]
+        return [texts[code] for code in groups.cat.codes]
+
+    table = fit.scores
+    table.insert(0, "group", cells(fit.groups))
+    return table.assign(
+        predicted=cells(fit.predict()), leave_one_out=cells(fit.leave_one_out_predictions)
+    )
