@@ -13,8 +13,8 @@ import numpy as np
 from canonica.arrays import BoolArray, FloatArray
 from canonica.errors import DataError
 from canonica.methods.averaging import Abundances, Averaging, averaging_of, rare_species_weights
-from canonica.methods.correlation import largest_loading_signs
-from canonica.methods.lanczos import Eigenpair, leading_eigenpair
+from canonica.methods.correlation import TIE_TOLERANCE, largest_loading_signs
+from canonica.methods.lanczos import Eigenpair, LinearMap, leading_eigenpair
 from canonica.methods.polynomials import basis_beyond, with_polynomials
 from canonica.methods.rescaling import in_turnover_units
 from canonica.methods.segments import Segments, segments_of, without_trends
@@ -25,6 +25,8 @@ __all__ = ["Detrended", "detrend_by_polynomials", "detrend_by_segments", "rare_s
 NEGLIGIBLE_OF_TRIVIAL = 1e-14
 NEGLIGIBLE_OF_FIRST = 1e-10
 START_DISTURBANCE = 1e-6
+# Disjoint groups of sites give eigenvalues of 1, to within rounding.
+DISJOINT_ABOVE = 1 - 1e-12
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def next_eigenpair(
 
     first = earlier[0].pair.value if earlier else 0.0
     negligible = max(NEGLIGIBLE_OF_TRIVIAL, NEGLIGIBLE_OF_FIRST * first)
-    pair = leading_eigenpair(cycle, starting_scores(averaging), negligible)
+    pair = limit_of(cycle, averaging, negligible)
     if pair.value <= negligible:
         return None
     if earlier:
@@ -154,23 +156,30 @@ def next_eigenpair(
     return pair
 
 
-def starting_scores(averaging: Averaging) -> FloatArray:
-    """Scores taken from the table, so that the order of its columns does not choose among ties.
-
-    In a symmetric table they can hold nothing of the leading axis, hence the small disturbance.
-    """
+def limit_of(cycle: LinearMap, averaging: Averaging, negligible: float) -> Eigenpair:
+    """Start from scores made of the table, so that its column order does not choose among ties."""
     weights = averaging.species_weights
     scores = 1 + np.log(weights) ** 2 + np.sqrt(averaging.dominance[1] / weights)
-    disturbance = np.random.default_rng(0).standard_normal(len(weights))
-    weighted = averaging.species_roots * scores
-    return (
-        weighted / np.linalg.norm(weighted) + START_DISTURBANCE * disturbance / len(weights) ** 0.5
-    )
+    start = averaging.species_roots * scores / np.sqrt(weights @ scores**2)
+    # In a symmetric table such scores can hold nothing of the leading axis.
+    noise = np.random.default_rng(0).standard_normal(len(start)) / np.sqrt(len(start))
+    pair = leading_eigenpair(cycle, start + START_DISTURBANCE * noise, negligible)
+    if pair.value > DISJOINT_ABOVE:
+        # Three groups tie, and the noise would stay in the answer.
+        undisturbed = leading_eigenpair(cycle, start, negligible)
+        if undisturbed.value > DISJOINT_ABOVE:
+            return undisturbed
+    return pair
 
 
 def standard_species(averaging: Averaging, pair: Eigenpair) -> FloatArray:
     """Scores of weighted variance 1, turned so that the most extreme is positive."""
     species = averaging.centred(pair.vector) / averaging.species_roots
+    ends_tie = abs(species.max() + species.min()) <= TIE_TOLERANCE * species.max()
+    skewness = averaging.species_weights @ species**3
+    if ends_tie and abs(skewness) > TIE_TOLERANCE:
+        # Rescaling depends slightly on the direction, so column order should not settle it.
+        return species * np.sign(skewness)
     return species * largest_loading_signs(species[:, None])
 
 

@@ -33,22 +33,20 @@ def in_turnover_units(
     no species.
     """
     species = standard_species
-    sites, variances = site_moments(averaging, species)
-    pooled = averaging.site_weights @ variances
-    if pooled <= DISJOINT_BELOW:
-        return None
-    if n_rescalings == 0:
-        return species / np.sqrt(pooled)
-
     # A variance among few species is too small by this factor.
     freedom = 1 - np.minimum(averaging.dominance[0], MAX_DOMINANCE)
-    unit = turnover_unit(sites, variances, freedom)
-    for _ in range(n_rescalings):
-        species = evened(species / unit, sites / unit, variances / unit**2, freedom)
-        species -= averaging.species_weights @ species
+    for remaining in reversed(range(n_rescalings + 1)):
         sites, variances = site_moments(averaging, species)
-        unit = turnover_unit(sites, variances, freedom)
-    return species / unit
+        pooled = averaging.site_weights @ variances
+        # Checked each time, since rescaling widens a gap between such groups without limit.
+        if pooled <= DISJOINT_BELOW * (averaging.species_weights @ species**2):
+            return None
+        unit = turnover_unit(sites, variances, freedom) if n_rescalings else np.sqrt(pooled)
+        species = species / unit
+        if remaining:
+            species = evened(species, sites / unit, variances / unit**2, freedom)
+            species -= averaging.species_weights @ species
+    return species
 
 
 def turnover_unit(sites: FloatArray, variances: FloatArray, freedom: FloatArray) -> float:
@@ -78,7 +76,8 @@ def local_variances(
     sums, divisors = (np.bincount(numbers, part).astype(float) for part in (variances, freedom))
     full_passes = 0
     while full_passes < SMOOTHING_PASSES:
-        # Hill does not look at the first two segments.
+        # Hill does not look at the first two segments. Both parts get the same passes, even if
+        # sites of one species leave a sum at 0, or their ratio would not be a variance.
         full_passes = full_passes + 1 if divisors[2:].all() else 0
         sums, divisors = smoothed(sums), smoothed(divisors)
     return sums / divisors
