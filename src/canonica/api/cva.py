@@ -12,6 +12,7 @@ import pandas as pd
 from canonica.api.fitting import whiten_inputs
 from canonica.arrays import FloatArray
 from canonica.data.factors import DECLARE, as_categorical, as_factor
+from canonica.data.frames import as_frame
 from canonica.data.inputs import Inputs, gather
 from canonica.data.variables import Factor, Numeric
 from canonica.errors import DataError, OptionError, check_choice
@@ -22,6 +23,7 @@ from canonica.results.fitted import Fitted
 
 # A few fractions may be doses; many are a measurement.
 MAX_FRACTIONAL_CODES = 12
+LARGEST_CODE = 2.0**53
 # Priors typed as 0.33, 0.33, 0.33 are meant to add up to 1.
 PRIOR_ROUNDING = 0.025
 
@@ -68,11 +70,15 @@ def cva(
     """
     check_choice("missing", missing, ("drop", "raise"))
     is_formula = isinstance(x, str) and "~" in x
+    if is_formula and data is not None:
+        is_formula = x not in as_frame(data, "data").names
     if groups is None and not is_formula:
         raise DataError(
             "groups is missing. Give a column name or a label for each row, or a formula such as "
             "'group ~ a + b'."
         )
+    if is_formula and groups is not None:
+        raise OptionError("The formula names the groups before its '~'. Leave groups out.")
     role = "y" if groups is None else "groups"
     given = {"x": x, role: groups, "covariates": covariates, "weights": weights}
     fitted = whiten_inputs(_with_groups_as_y(gather(given, data, weight_kind, missing), role))
@@ -105,8 +111,11 @@ def _with_groups_as_y(inputs: Inputs, role: str) -> Inputs:
 
 def _from_codes(name: Hashable, part: Numeric) -> Factor:
     values = part.values[:, 0]
-    if np.isinf(values).any():
-        raise DataError(f"{quote(name)} holds an infinite value, which is no group. Correct it.")
+    if values.dtype.kind == "f" and (np.abs(values, dtype=float) > LARGEST_CODE).any():
+        raise DataError(
+            f"{quote(name)} holds a value that is infinite, or too large to be an exact code. "
+            "Correct it, or give the groups as text."
+        )
     factor = as_factor(name, as_categorical(pd.Series(values)))
     if len(factor.levels) > MAX_FRACTIONAL_CODES and isinstance(factor.levels[0], float):
         raise DataError(
