@@ -104,7 +104,22 @@ def test_the_screen_is_the_regression_test_of_the_added_term():
 
 def test_false_alarm_rates():
     rates = alarm_rates(100, 3, 0, runs=200)
-    assert rates.drop("kurtosis").max() < 0.1
+    assert rates.drop(["kurtosis", "skewness_small_sample"]).max() < 0.1
+
+
+def test_the_verdict_on_normal_data_holds_its_level():
+    samples = np.random.default_rng(0).standard_normal((1_000, 30, 4))
+    assert np.mean([bool(cn.mardia(sample).departures) for sample in samples]) <= 0.065
+
+
+def test_the_verdict_ignores_the_forms_that_reject_too_often():
+    found = cn.mardia(np.random.default_rng(0).standard_normal((40, 25)))
+    assert found.tests["p"]["kurtosis"] < 0.01
+    assert found.departures == ()
+    assert "no significant departure" in found.summary()
+    assert "large-sample" not in found.summary()
+    assert "Do not judge by them" in found.summary(full=True)
+    assert cn.mardia(np.exp(x)).departures == ("skewness", "kurtosis")
 
 
 def test_heavy_tails_in_both_sets_are_noted():

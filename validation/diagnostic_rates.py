@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 import canonica as cn
+from canonica.results.normality import OTHER_FORMS
 
 SETTINGS = {  # rows, variables in each set, covariates
     "n = 30, 2 + 2": (30, 2, 0),
@@ -23,6 +24,7 @@ def alarm_rates(n: int, p: int, covariates: int, runs: int, seed: int = 1) -> pd
         alarms.append(
             (checks.mardia.tests["p"] <= 0.05).to_dict()
             | {
+                "verdict": bool(checks.mardia.departures),
                 "outlier": len(checks.outliers) > 0,
                 "curvature": checks.curvature["suggested"].any(),
             }
@@ -33,4 +35,7 @@ def alarm_rates(n: int, p: int, covariates: int, runs: int, seed: int = 1) -> pd
 
 if __name__ == "__main__":
     rates = {name: alarm_rates(*setting, runs=2_000) for name, setting in SETTINGS.items()}
-    print((100 * pd.DataFrame(rates).T).round(1).to_string())
+    table = (100 * pd.DataFrame(rates).T).round(2)
+    print(table.drop(columns=list(OTHER_FORMS)).to_string())
+    print("\nKept for comparison with other programs, and never judged by:")
+    print(table[list(OTHER_FORMS)].to_string())

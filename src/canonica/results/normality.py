@@ -20,10 +20,11 @@ from canonica.tables import Report, Style, Table
 
 LEVEL = 0.05
 SHOWN_OUTLIERS = 10
-TEST_NAMES = {
-    "skewness_small_sample": "Skewness (chi-square)",
-    "kurtosis_small_sample": "Kurtosis (z)",
-    "skewness": "Skewness, large-sample",
+# The form of each test that holds its level.
+JUDGED_BY = {"skewness": "skewness", "kurtosis": "kurtosis_small_sample"}
+TEST_NAMES = {"skewness": "Skewness (chi-square)", "kurtosis_small_sample": "Kurtosis (z)"}
+OTHER_FORMS = {
+    "skewness_small_sample": "Skewness, small-sample",
     "kurtosis": "Kurtosis, large-sample",
 }
 TEST_COLUMNS: dict[str, tuple[str, Style]] = {
@@ -42,7 +43,8 @@ class MardiaResult(Result):
     rank: int
     """The number of independent variables tested."""
     tests: pd.DataFrame
-    """Skewness and kurtosis. Judge by the small-sample rows; the others are the textbook ones."""
+    """Judge by the rows `skewness` and `kurtosis_small_sample`. The other two, which other
+    programs print, reject normal data too often."""
     notes: tuple[Note, ...]
     _squared: pd.Series
     _shares: FloatArray
@@ -58,6 +60,12 @@ class MardiaResult(Result):
     def kurtosis(self) -> float:
         """Mardia's b2p, which is p(p + 2) for a normal population."""
         return float(self.tests["measure"]["kurtosis"])
+
+    @property
+    def departures(self) -> tuple[str, ...]:
+        """Which of skewness and kurtosis differ from normal. The two tests share the 5% level."""
+        level = LEVEL / len(JUDGED_BY)
+        return tuple(name for name, row in JUDGED_BY.items() if self.tests["p"][row] <= level)
 
     @cached_property
     def distances(self) -> pd.DataFrame:
@@ -82,24 +90,26 @@ class MardiaResult(Result):
         return Report("Multivariate normality", self._blocks(full), self.notes)
 
     def _content(self) -> dict[str, Any]:
-        return self._attributes("notes n rank tests outliers")
+        return self._attributes("notes n rank tests departures outliers")
 
     def _blocks(self, full: bool) -> list[str | Table]:
-        shown = self.tests.loc[list(TEST_NAMES)[: 4 if full else 2]].rename(TEST_NAMES)
-        failed = [
-            name
-            for name in ("skewness", "kurtosis")
-            if self.tests["p"][f"{name}_small_sample"] <= LEVEL
-        ]
         verdict = (
-            f"depart from normality in {' and '.join(failed)}"
-            if failed
+            f"depart from normality in {' and '.join(self.departures)}"
+            if self.departures
             else "show no significant departure from normality"
         )
         blocks: list[str | Table] = [
             f"The data ({counted(self.rank, 'variable')}, n = {self.n:,}) {verdict}.",
-            chosen_table("Mardia's tests", shown, TEST_COLUMNS),
+            self._tests_table(
+                "Mardia's tests",
+                TEST_NAMES,
+                f"Each is judged at {LEVEL / len(JUDGED_BY):g}, so that together they hold the "
+                f"{LEVEL:g} level.",
+            ),
         ]
+        if full:
+            warning = "These reject normal data too often. Do not judge by them."
+            blocks.append(self._tests_table("As other programs print them", OTHER_FORMS, warning))
         if self.outliers.empty:
             return [*blocks, "No row is a multivariate outlier."]
         rows = self.outliers if full else self.outliers.head(SHOWN_OUTLIERS)
@@ -112,6 +122,10 @@ class MardiaResult(Result):
             "p": ("p", "p"),
         }
         return [*blocks, chosen_table("Outliers", rows, columns, [footnote])]
+
+    def _tests_table(self, title: str, names: dict[str, str], footnote: str) -> Table:
+        rows = self.tests.loc[list(names)].rename(names)
+        return chosen_table(title, rows, TEST_COLUMNS, [footnote])
 
 
 def check_normality(
