@@ -16,7 +16,8 @@ from clevercsv.dialect import SimpleDialect
 
 from canonica.data.files.bulk import Layout, read_regular
 from canonica.data.files.grid import Grid
-from canonica.data.files.header import HEAD_ROWS, Header, Row, find_header
+from canonica.data.files.head import Row
+from canonica.data.files.header import HEAD_ROWS, Header, find_header
 from canonica.data.files.totals import is_footnote
 from canonica.errors import FileError, OptionError
 from canonica.notes import Note

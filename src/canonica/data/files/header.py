@@ -4,17 +4,16 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, zip_longest
+from itertools import accumulate
 
-from canonica.data.spellings import MISSING_AMONG_NUMBERS, NOT_MEASURED, NUMBER_LIKE
+from canonica.data.files import numbered
+from canonica.data.files.head import Head, Row, is_number
+from canonica.data.spellings import NOT_MEASURED
 from canonica.errors import FileError
 from canonica.notes import Note, preview
 
 HEAD_ROWS, TITLE_ROWS = 200, 20
-is_number = re.compile(NUMBER_LIKE).fullmatch
-
-Row = tuple[int, list[str]]
-"""A row's place in its file, and its cells."""
+_UNIT = re.compile(r"[(\[].*[)\]]|[kcmµ]?[mg]|m?[lLs]|%|°.?|\w{1,4}/\w{1,3}|years|days")
 
 
 @dataclass(frozen=True)
@@ -26,20 +25,14 @@ class Header:
     notes: list[Note]
 
 
-def find_header(head: list[Row], header_row: int | None, unit: str) -> Header:
-    """`head` is the first rows that are not empty."""
-    if not head:
+def find_header(rows: list[Row], header_row: int | None, unit: str) -> Header:
+    """`rows` are the first that are not empty."""
+    if not rows:
         raise FileError("It is empty. Export the data again.")
-    table = _Head(head)
-    rows, places, notes = table.rows, table.places, []
+    head = Head(rows)
+    places, notes = head.places, []
     if header_row is None:
-        position = table.likeliest_header()
-        if table.is_data(position):
-            raise FileError(
-                f"It seems to have no header: {unit} {places[position]} looks like data. Add a "
-                f"{unit} of column names or, if those are the names, give --header-row "
-                f"{places[position]} (header_row= in Python)."
-            )
+        position = _likeliest(head)
     elif header_row in places:
         position = places.index(header_row)
     else:
@@ -48,20 +41,23 @@ def find_header(head: list[Row], header_row: int | None, unit: str) -> Header:
             f"{unit}s that are not empty, counted from 1."
         )
 
-    names, start = rows[position], position + 1
+    names, start = head.rows[position][: head.lengths[position]], position + 1
     for upper in (position, position - 1):
-        if joined := table.two_row_names(upper, chosen=position):
+        if joined := _two_row_names(head, upper, chosen=position):
             message = (
                 f"The names come from {unit}s {places[upper]} and {places[upper + 1]} together."
             )
             notes.append(Note("two_row_header", message))
             names, position, start = joined, upper, upper + 2
             break
+    else:
+        if header_row is None:
+            notes += _check_numbers(head, position, unit)
     if position and header_row is None:
         message = f"The header is {unit} {places[position]}; what stands above it was skipped."
         notes.append(Note("skipped_rows", message))
-    while table.is_caption(start):
-        words = preview([cell for cell in rows[start] if cell], 4)
+    while head.holds_words(start):
+        words = preview([cell for cell in head.rows[start] if cell], 4)
         message = f"Skipped {unit} {places[start]}, under the header, as units or labels: {words}."
         notes.append(Note("skipped_rows", message))
         start += 1
@@ -72,146 +68,119 @@ def find_header(head: list[Row], header_row: int | None, unit: str) -> Header:
     )
 
 
-class _Head:
-    def __init__(self, head: list[Row]) -> None:
-        self.places = [place for place, _ in head]
-        self.rows = [[cell.strip() for cell in cells] for _, cells in head]
-        self._filled = [len(cells) - cells.count("") for cells in self.rows]
-        self._lower = self.rows[len(head) // 2 :]
-        votes: dict[int, int] = {}
-        for cells in self._lower[-20:]:
-            for column, cell in enumerate(cells):
-                if not _is_gap(cell):
-                    votes[column] = votes.get(column, 0) + (1 if is_number(cell) else -1)
-        self._numeric = sorted(column for column, vote in votes.items() if vote > 0)
+def _check_numbers(head: Head, position: int, unit: str) -> list[Note]:
+    """A header of numbers may be the first case of a file that has none."""
+    numbers, words = head.numbers_and_words(position)
+    if not numbers or len(numbers) < sum(word.lower() not in NOT_MEASURED for word in words):
+        return []
+    place = head.places[position]
+    if not numbered.are_names(head, position):
+        raise FileError(
+            f"It seems to have no header: {unit} {place} looks like data. Add a {unit} of column "
+            f"names or, if those are the names, give --header-row {place} (header_row= in Python)."
+        )
+    if numbered.has_corner(head, position):
+        return []
+    message = f"The numbers in {unit} {place} were taken as the names of the columns, not as data."
+    return [Note("numbers_as_names", message)]
 
-    def likeliest_header(self) -> int:
-        """Of the rows above the data, the one that names most columns."""
-        rows, filled = self.rows, self._filled
-        width = sorted(filled[len(rows) // 2 :])[len(self._lower) // 2]
-        wide = [position for position, count in enumerate(filled) if count > width / 2]
-        if not self._numeric:
-            return next(
-                at
-                for at in wide
-                if filled[at] + (not rows[at][0]) >= min(width, len(rows[at])) >= width - 1
-            )
 
-        above: list[int] = []
-        for position in wide:
-            numbers, words = self._numbers_and_words(position)
-            # A short row with a number, such as "Year, 2024", is a detail about the file.
-            if (
-                len(numbers) > len(words)
-                and min(len(rows[position]), filled[position]) >= width - 1
-            ):
-                if self._is_sequence(position) and all(
-                    filled[position] >= filled[at] for at in above
-                ):
-                    return position
-                if fuller := self._fuller_words(position):
-                    return fuller
-                if not above or filled[position] > 1.5 * max(filled[at] for at in above):
-                    above.append(position)
-                break
-            if len(words) >= len(numbers):
+def _likeliest(head: Head) -> int:
+    """Of the rows above the data, the one that names most columns."""
+    filled, width = head.filled, head.width
+    if len(head.used) == 2 and (found := _under_details(head)):
+        return found
+    wide = [position for position, count in enumerate(filled) if count > width / 2]
+    if not head.numeric:
+        return next(
+            at
+            for at in wide
+            if filled[at] + (not head.rows[at][0]) >= min(width, head.lengths[at]) >= width - 1
+        )
+
+    above: list[int] = []
+    for position in wide:
+        numbers, words = head.numbers_and_words(position)
+        if len(words) >= len(numbers):
+            above.append(position)
+        elif numbered.counts_items(head, position):
+            return position
+        # A short row with a number, such as "Year, 2024", is a detail about the file.
+        elif filled[position] >= width - 1:
+            fullest = max((filled[at] for at in above), default=0)
+            if filled[position] >= fullest and numbered.are_surely_names(head, position):
+                return position
+            if fuller := _fuller_names(head, position):
+                return fuller
+            if filled[position] > 1.5 * fullest:
                 above.append(position)
+            break
 
-        def merit(position: int) -> tuple[int, bool, int]:
-            following = self.places[position + 1 : position + 2]
-            ends_a_title = following > [self.places[position] + 1]
-            return len(set(rows[position]) - {""}), not ends_a_title, -position
+    def merit(position: int) -> tuple[int, bool, int]:
+        return len(set(head.rows[position]) - {""}), not head.follows_gap(position + 1), -position
 
-        return max(above or wide, key=merit)
+    return max(above or wide, key=merit)
 
-    def is_data(self, position: int) -> bool:
-        numbers, words = self._numbers_and_words(position)
-        return (
-            bool(numbers)
-            and not words
-            and not self._is_sequence(position)
-            and not self._is_unlike_data(position)
+
+def _under_details(head: Head) -> int | None:
+    """Over two columns, details such as "Observer, JK" are as wide as the header.
+
+    The header is then the last row of words before the data, or the first after an empty row.
+    """
+    found, in_data = None, False
+    for position, cells in enumerate(head.rows[:-1][:TITLE_ROWS]):
+        key, value = (cells[column] for column in head.used)
+        is_detail = key.endswith(":") > value.endswith(":") or (
+            key.lower() == "year" and is_number(value)
         )
+        if is_detail or head.filled[position] < 2:
+            continue
+        if head.numeric:
+            are_words = head.holds_words(position, at_least=len(head.numeric))
+        else:
+            are_words = head.holds_no_levels(position, at_least=1)
+        if not are_words or [row[head.used[0]] for row in head.rows].count(key) > 2:
+            in_data = True
+        elif cells not in head.rows[:position]:
+            starts_table = head.follows_gap(position) and not head.follows_gap(position + 1)
+            are_units = _UNIT.fullmatch(key) or _UNIT.fullmatch(value)
+            # In a table of text, a first case with rare levels would pass for names.
+            is_later = found is not None and (are_units or not head.numeric)
+            if starts_table or not (in_data or is_later):
+                found, in_data = position, False
+    return found
 
-    def is_caption(self, position: int) -> bool:
-        """Whether a row holds units or descriptions, rather than a case that was not measured."""
-        if position >= len(self.rows) - 1:
-            return False
-        numbers, words = self._numbers_and_words(position)
-        own, next_label = self.rows[position][0], self.rows[position + 1][0]
-        is_case = re.search(r"\d", own) and re.sub(r"\d+", "0", own) == re.sub(
-            r"\d+", "0", next_label
-        )
-        are_marks = {word.lower() for word in words} <= NOT_MEASURED
-        return not numbers and len(words) > 1 and not is_case and not are_marks
 
-    def two_row_names(self, upper: int, chosen: int) -> list[str] | None:
-        """Names such as "Pre score", where the upper row's headings span several of the lower's."""
-        if (
-            upper < 0
-            or not self.is_caption(upper + 1)
-            or self.places[upper + 1] > self.places[upper] + 1
+def _fuller_names(head: Head, position: int) -> int | None:
+    """Over a sparse table, a title can be as full as a row of data; the header is fuller."""
+    for later in range(position + 1, min(TITLE_ROWS, len(head.rows))):
+        gain = head.filled[later] / max(head.filled[:later])
+        if (gain > 1 and head.holds_words(later)) or (
+            gain > (1.5 if position else 1) and numbered.are_names(head, later)
         ):
-            return None
-        pairs = list(zip_longest(self.rows[upper], self.rows[upper + 1], fillvalue=""))
-        own = [pair[chosen - upper] for pair in pairs if any(pair)]
-        if len(set(own[1:]) - {""}) == len(own[1:]) or self._filled[upper] < 2:
-            return None
-        groups = accumulate((top for top, _ in pairs), _latest)
-        uses = Counter(name for _, name in pairs)
-        names = [
-            top if not name else name if uses[name] == 1 else f"{group} {name}".strip()
-            for group, (top, name) in zip(groups, pairs, strict=True)
-        ]
-        return names if len(set(names) - {""}) == len(names) - names.count("") else None
+            return later
+    return None
 
-    def _numbers_and_words(self, position: int) -> tuple[list[str], list[str]]:
-        cells = self.rows[position]
-        filled = [cells[at] for at in self._numeric if at < len(cells) and not _is_gap(cells[at])]
-        return [cell for cell in filled if is_number(cell)], [
-            cell for cell in filled if not is_number(cell)
-        ]
 
-    def _fuller_words(self, position: int) -> int | None:
-        """Over a sparse table, a title can be as full as a row of data; the header is fuller."""
-        for later in range(position + 1, min(TITLE_ROWS, len(self.rows))):
-            if self._filled[later] > max(self._filled[:later]) and self.is_caption(later):
-                return later
+def _two_row_names(head: Head, upper: int, chosen: int) -> list[str] | None:
+    """Names such as "Pre score", where the upper row's headings span several of the lower's."""
+    lower = upper + 1
+    if upper < 0 or lower >= len(head.rows) or head.follows_gap(lower):
         return None
-
-    def _is_sequence(self, position: int) -> bool:
-        """Whether a row's numbers could name columns, as years, items and wavelengths do."""
-        values = [_value(cell) for cell in self._numbers_and_words(position)[0]]
-        steps = {round(later - earlier, 6) for earlier, later in pairwise(values)}
-        if not steps or not (min(steps) > 0 or max(steps) < 0):
-            return False
-        is_first = position == 0 and len(steps) == 1 and len(values) > 2
-        are_years = all(value in range(1800, 2100) for value in values)
-        return is_first or (
-            (len(steps) == 1 < len(values) - 1 or are_years) and self._is_unlike_data(position)
-        )
-
-    def _is_unlike_data(self, position: int) -> bool:
-        """Whether all of a row's numbers lie well outside the values under them."""
-        for column in self._numeric[:20]:
-            cells = [
-                own[column] for own in (self.rows[position], *self._lower) if column < len(own)
-            ]
-            if column < len(self.rows[position]) and is_number(cells[0]):
-                own, *values = [_value(cell) for cell in cells if is_number(cell)]
-                if 2 * min(values) - max(values) <= own <= 2 * max(values) - min(values):
-                    return False
-        return True
-
-
-def _is_gap(cell: str) -> bool:
-    return cell.lower() in MISSING_AMONG_NUMBERS
-
-
-def _value(cell: str) -> float:
-    """Roughly: it only places the cell among others."""
-    found = re.search(r"-?\d+(?:[.,]\d+)?", cell)
-    return float(found[0].replace(",", ".")) if found else 0.0
+    pairs = list(zip(head.rows[upper], head.rows[lower], strict=True))
+    if not numbered.counts_items(head, lower):
+        are_names = head.holds_words(lower) if head.numeric else head.holds_no_levels(lower)
+        own = [pair[chosen - upper] for pair in pairs if any(pair)]
+        is_complete = len(set(own) - {""}) == len(own) - (not own[0])
+        if not are_names or is_complete or head.filled[upper] < 2:
+            return None
+    groups = accumulate(head.rows[upper], _latest)
+    uses = Counter(name for _, name in pairs)
+    names = [
+        top if not name else name if uses[name] == 1 else f"{group} {name}".strip()
+        for group, (top, name) in zip(groups, pairs, strict=True)
+    ]
+    return names if len(set(names) - {""}) == len(names) - names.count("") else None
 
 
 def _latest(last: str, cell: str) -> str:

@@ -33,6 +33,8 @@ def tidy(grid: Grid, decimal: str | None, missing_values: Sequence[float | str])
     frame.columns = pd.Index(names)
     first = frame.iloc[:, 0]
     if not used[0][1] and len(names) > 1 and first.is_unique and not first.hasnans:
+        if first.dtype == float and (first % 1 == 0).all():  # an unlabelled total left a gap
+            first = first.astype("int64")
         frame = frame.iloc[:, 1:].set_axis(pd.Index(first).rename(None))
     own_notes = {name: own.note for name, own in zip(names, columns, strict=True) if own.note}
     annotate(frame, grid.notes + notes, grid.column_notes | own_notes, grid.labels)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from canonica.arrays import FloatArray, IntArray
-from canonica.data.files.header import is_number
+from canonica.data.files.head import are_in_series, is_number
 from canonica.data.files.numbers import Column, run_together
 
 CLEAR_WORDS = (
@@ -19,15 +19,18 @@ CLEAR_LABEL = rf"(?i)^(?:grand |sub-?|column |overall )?(?:{CLEAR_WORDS})(?: ?\(
 SHORT_LABEL = (
     r"(?i)^(?:m|n|s\.?d\.?|std|sem?|cv|iqr|min|max|count|range|var|variance|all|overall):?$"
 )
-SUBTOTAL_LABEL = rf"(?i)^(?:sub-?)?(?:{CLEAR_WORDS})\b| (?:{CLEAR_WORDS}):?$"
+# At the end of a label, "media" is a species: Briza media.
+SUBTOTAL_LABEL = (
+    rf"(?i)^(?:sub-?)?(?:{CLEAR_WORDS})\b| (?:{CLEAR_WORDS.replace('|media|', '|')}):?$"
+)
 LAST_ROWS, MAX_SUBTOTALS = 10, 1_000
 COINCIDENCE = 1e-5
 
 
-def is_footnote(cells: list[str]) -> bool:
+def is_footnote(cells: list[str], label_words: int = 2) -> bool:
     """Whether a row is a sentence or a mark, which a comma may have split before a year."""
     first = cells[0].strip()
-    is_prose = len(first.split()) > 2 or first.endswith(":") or re.match(r"[*#†`]|\w+: ", first)
+    is_prose = len(first.split()) > label_words or re.match(r"[*#†`]|\w+: |.*:$", first)
     numbers = [cell for cell in cells if is_number(cell.strip())]
     return bool(is_prose) and all(re.fullmatch(r" ?(?:19|20)\d\d\.?", cell) for cell in numbers)
 
@@ -39,10 +42,17 @@ def footnote_rows(columns: list[Column]) -> list[int]:
         for row in range(len(first) - 1, 0, -1):
             if any(column.cells[row] is not None for column in columns[1:]):
                 break
-            if not is_footnote([first[row] or ""]):
+            if not is_footnote([first[row] or ""], _longest_label(columns)):
                 break
             rows.append(row)
     return rows[::-1]
+
+
+def _longest_label(columns: list[Column]) -> int:
+    """In words. A species with no records is no remark, though its name may be long."""
+    labels, *others = (column.cells.head(1_000) for column in columns)
+    has_data = np.any([cells.is_not_null().to_numpy() for cells in others], axis=0)
+    return max([2, *(len(label.split()) for label in labels.filter(has_data).drop_nulls())])
 
 
 def summary_rows(
@@ -65,6 +75,8 @@ def summary_rows(
         ),
         n_rows,
     )
+    if end < n_rows and labels is not None and _is_next_case(labels, end):
+        return [], [end]
     found, doubtful = [], []
     for row in range(end, n_rows):
         if (
@@ -77,8 +89,16 @@ def summary_rows(
             doubtful.append(row)
     if doubtful and not numbers.summarize(end, np.arange(end)):  # so the data go on below it
         end, found, doubtful = n_rows, [], []
+    elif doubtful and not _has_label(columns, end, CLEAR_LABEL, SUBTOTAL_LABEL):
+        end, found, doubtful = n_rows, [], found
     inner, unclear = _subtotals(columns, numbers, end)
     return inner + found, unclear + doubtful
+
+
+def _is_next_case(labels: pl.Series, row: int) -> bool:
+    """Whether a row is labelled like the one before. Not by a bare number: R gives a total one."""
+    label = labels[row] or ""
+    return not label.isdecimal() and are_in_series(label, labels[row - 1] or "")
 
 
 def _subtotals(columns: list[Column], numbers: "_Numbers", end: int) -> tuple[list[int], list[int]]:
@@ -150,11 +170,16 @@ class _Numbers:
         filled = [column for column in self._columns if column[row] is not None]
         if len(filled) < 2 or len(others) < 2:
             return False
-        chances = np.array([_chances(column[row], column.to_numpy()[others]) for column in filled])
+        cells = [(column[row], column.to_numpy()[others]) for column in filled]
+        # Zero is every statistic of a species that was never seen.
+        cells = [(value, values) for value, values in cells if value or np.nansum(np.abs(values))]
+        if len(cells) < 2:
+            return False
+        chances = np.array([_chances(*own) for own in cells])
         chances = chances if spreads else chances[:, :2]
         matches = ~np.isnan(chances)
         # A total may skip a column such as the year, but a design's centre point is no mean.
-        needed = np.where(np.arange(chances.shape[1]) == 0, max(0.75 * len(filled), 2), len(filled))
+        needed = np.where(np.arange(chances.shape[1]) == 0, max(0.75 * len(cells), 2), len(cells))
         return bool(
             ((matches.sum(axis=0) >= needed) & (np.nanprod(chances, axis=0) < coincidence)).any()
         )
@@ -164,21 +189,21 @@ def _chances(value: float, others: FloatArray) -> FloatArray:
     """For the sum, mean, SD, SE and count: the chance that a case is it; NaN if `value` isn't."""
     values = others[np.isfinite(others)].astype(float)
     if len(values) < 2:
-        return np.full(5, np.nan)
+        return np.array([1.0 if value in values else np.nan] * 2 + [np.nan] * 3)
     with np.errstate(all="ignore"):
         mean, spread, rounding = values.mean(), values.std(ddof=1), _rounding(value)
         statistics = np.array(
             [values.sum(), mean, spread, spread / len(values) ** 0.5, len(values)]
         )
         is_typical = values.min() <= value <= values.max() or abs(value - mean) < 2 * spread
-        ties = np.mean(np.abs(values - value) <= rounding)
-        chance = (
-            min(max(rounding / spread, ties), 1.0)
-            if is_typical and spread
-            else 1.0
-            if is_typical
-            else 1e-3
-        )
+        is_count = float(value).is_integer()
+        if is_count and value in values:  # a row of zeros, or of middle answers, is a case
+            chance = 1.0
+        elif is_typical:
+            ties = np.mean(np.abs(values - value) <= rounding)
+            chance = min(max(rounding / spread, ties), 1.0) if spread else 1.0
+        else:  # a small count easily equals the sum of a few others
+            chance = max(max(abs(value), 1.0) ** -2 if is_count else 0, 1e-3)
     return np.where(np.abs(statistics - value) <= rounding, chance, np.nan)
 
 

@@ -4,14 +4,17 @@ from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import polars as pl
 import python_calamine as calamine
 
 from canonica.data.files.grid import Grid
-from canonica.data.files.header import HEAD_ROWS, find_header, is_number
+from canonica.data.files.head import is_number
+from canonica.data.files.header import HEAD_ROWS, find_header
 from canonica.data.files.numbers import whole_if_possible
+from canonica.data.files.opendocument import merged_down
 from canonica.errors import FileError
 from canonica.notes import Note, preview, quote
 
@@ -23,10 +26,10 @@ def read_workbook(path: Path, sheet: str | int | None, header_row: int | None) -
     try:
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
             name, notes = _find_sheet(book) if sheet is None else (_named_sheet(book, sheet), [])
-            rows = _filled_rows(book, name, merged=path.suffix.lower() != ".ods")
+            rows = _filled_rows(book, name, path)
     except calamine.PasswordError:
         raise FileError("It is protected by a password. Save a copy without one.") from None
-    except calamine.CalamineError as error:
+    except (calamine.CalamineError, ParseError) as error:
         raise FileError(
             f"It is not a readable workbook ({error}). Save it again or, if it is text, "
             "rename it .csv."
@@ -82,13 +85,18 @@ def _size(sheet: calamine.CalamineSheet) -> float:
 
 
 def _filled_rows(
-    book: calamine.CalamineWorkbook, name: str, merged: bool
+    book: calamine.CalamineWorkbook, name: str, path: Path
 ) -> list[tuple[int, list[Any]]]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=merged)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        merged = merged_down(path, name)
     rows = sheet.to_python(preserve_errors=True, empty_as_none=True)
     top, left = sheet.start or (0, 0)
     # A cell merged down several rows is the value of each.
-    for (first, column), (last, _) in sheet.merged_cell_ranges if merged else []:
+    for (first, column), (last, _) in merged:
         if 0 <= first - top < len(rows) and 0 <= column - left < sheet.width:
             for cells in rows[first - top + 1 : last - top + 1]:
                 cells[column - left] = rows[first - top][column - left]
