@@ -1,5 +1,8 @@
 """Workbooks, the files of statistics packages, and Parquet."""
 
+import sys
+from pathlib import Path
+
 import pandas as pd
 import pyreadstat
 import pytest
@@ -83,6 +86,15 @@ def test_a_merged_cell_fills_its_rows(workbook):
     ]
 
 
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_older_and_open_workbooks(suffix):
+    """The survey as LibreOffice saves it, with a notes sheet, a title, merged cells and totals."""
+    data = cn.read(Path(__file__).parent / "data" / f"survey.{suffix}")
+    expected = CLEAN.sort_values("habitat", kind="stable", ignore_index=True)
+    pd.testing.assert_frame_equal(data, expected)
+    assert [own.code for own in data.attrs["notes"]] == ["sheet", "skipped_rows", "totals_row"]
+
+
 def test_an_error_cell_is_named(workbook):
     data = cn.read(
         workbook(lambda sheet: sheet.write_formula("C5", "=1/0", None, "#DIV/0!"), Data=ROWS)
@@ -144,6 +156,23 @@ def test_parquet_keeps_its_types(tmp_path):
     )
     table.to_parquet(tmp_path / "a.parquet")
     pd.testing.assert_frame_equal(cn.read(tmp_path / "a.parquet"), table)
+
+
+def test_parquet_keeps_the_order_of_levels(tmp_path, monkeypatch):
+    levels = ["wetland", "forêt", "meadow"]
+    table = CLEAN.assign(
+        habitat=pd.Categorical(CLEAN.habitat, levels, ordered=True),
+        ward=pd.Categorical(CLEAN.species % 3 + 9),
+    )
+    table.to_parquet(tmp_path / "a.parquet", row_group_size=7)
+    data = cn.read(tmp_path / "a.parquet")
+    assert data.habitat.cat.categories.tolist() == levels
+    assert data.habitat.tolist() == CLEAN.habitat.tolist()
+    assert data.ward.cat.categories.tolist() == ["9", "10", "11"]
+
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    fit = cn.cancor("habitat", "mass", data=cn.read(tmp_path / "a.parquet"))
+    assert "alphabetical order" in note(fit, "level_order")
 
 
 def test_a_frame_with_notes_can_be_saved_again(tmp_path):
