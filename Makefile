@@ -17,6 +17,8 @@ benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/fit.py
 	$(BIN)/python benchmarks/data.py
 	$(BIN)/python benchmarks/resampling.py
+	$(BIN)/python benchmarks/ordination.py
+	$(BIN)/python benchmarks/variates.py
 
 validate: .venv/installed-dev
 	$(BIN)/python validation/accuracy.py
@@ -24,6 +26,7 @@ validate: .venv/installed-dev
 	$(BIN)/python validation/incomplete_rates.py
 	$(BIN)/python validation/diagnostic_rates.py
 	$(BIN)/python validation/resampling_rates.py
+	$(BIN)/python validation/ordination_rates.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

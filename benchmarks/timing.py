@@ -63,3 +63,11 @@ def show(workload: str, peer: str, ours: float, theirs: float | None, target: fl
         f"  target {target:.3g}x {verdict}",
         flush=True,
     )
+
+
+def community(n: int, m: int, p: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Poisson counts whose log mean follows six predictors and three hidden gradients."""
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((n, p))
+    causes = np.hstack([x[:, :6], rng.standard_normal((n, 3))])
+    return rng.poisson(np.exp(causes @ rng.normal(0, 0.25, (causes.shape[1], m)))).astype(float), x

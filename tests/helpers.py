@@ -91,3 +91,16 @@ def survey(n=40):
         "species": rng.integers(10, 40, n),
     }
     return pd.DataFrame(columns)
+
+
+def community(case):
+    """The stored results of an ordination case, its species and its environment."""
+    expected = json.loads(stored(f"reference/expected/{case}.json").read_text())
+    given = expected["input"]
+    species, env = (
+        pd.read_csv(stored(f"reference/{file}"), index_col="id", keep_default_na=False)
+        for file in (given["y_file"], given.get("x_file", given["y_file"]))
+    )
+    for name, levels in given.get("factors", {}).items():
+        env[name] = pd.Categorical(env[name].astype(str), levels)
+    return expected, species[given["y"]], env

@@ -11,12 +11,15 @@ if TYPE_CHECKING:
     from canonica.api.cva import cva
     from canonica.api.incomplete import estimate_em, missingness
     from canonica.api.normality import mardia
+    from canonica.api.ordination import correspondence, dbrda, rda
     from canonica.api.planning import power, sample_size
     from canonica.api.reading import read
+    from canonica.api.varpart import varpart
     from canonica.datasets import load_diabetes
     from canonica.results.cancor import CancorResult
     from canonica.results.cva import CvaResult
     from canonica.results.design import PermutationDesign
+    from canonica.results.ordination import Ordination
 
 __all__ = [
     "CancorResult",
@@ -25,26 +28,34 @@ __all__ = [
     "DataError",
     "FileError",
     "OptionError",
+    "Ordination",
     "PermutationDesign",
     "__version__",
     "cancor",
     "cancor_from_matrix",
+    "correspondence",
     "cva",
+    "dbrda",
     "estimate_em",
     "load_diabetes",
     "mardia",
     "missingness",
     "power",
+    "rda",
     "read",
     "sample_size",
+    "varpart",
 ]
 
 # Imported on first use, so that `canonica --help` does not wait for NumPy and pandas.
 _HOMES = {
     "CancorResult": "results.cancor",
     "CvaResult": "results.cva",
+    "Ordination": "results.ordination",
     "PermutationDesign": "results.design",
     "cancor": "api.cancor",
+    "correspondence": "api.ordination",
+    "dbrda": "api.ordination",
     "cancor_from_matrix": "api.cancor",
     "cva": "api.cva",
     "estimate_em": "api.incomplete",
@@ -52,8 +63,10 @@ _HOMES = {
     "mardia": "api.normality",
     "missingness": "api.incomplete",
     "power": "api.planning",
+    "rda": "api.ordination",
     "read": "api.reading",
     "sample_size": "api.planning",
+    "varpart": "api.varpart",
 }
 
 

@@ -1,6 +1,6 @@
 """Names for the kinds of array that the layers hand to each other."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.intp]
 BoolArray = NDArray[np.bool_]
+Matrix: TypeAlias = Any
+"""A 2-D array or a SciPy sparse array, whose stubs have no common type."""
 
 
 class Columns(Protocol):
@@ -20,3 +22,8 @@ class Columns(Protocol):
     def dtype(self) -> np.dtype[Any]: ...
 
     def __getitem__(self, rows: slice | IntArray, /) -> NDArray[Any]: ...
+
+
+def is_sparse(values: object) -> bool:
+    """Without importing scipy.sparse."""
+    return hasattr(values, "tocsr")

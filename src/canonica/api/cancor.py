@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from numbers import Real
 from typing import Any, Literal
 
-from canonica.api.fitting import too_few_rows, whiten_dataset, whiten_inputs
+from canonica.api.fitting import too_few_rows, whiten_inputs
 from canonica.data.inputs import gather
 from canonica.data.matrices import matrix_dataset
 from canonica.errors import DataError, OptionError
@@ -12,6 +12,7 @@ from canonica.methods.correlation import canonical_pairs, exact_relation
 from canonica.notes import preview
 from canonica.results.cancor import CancorResult
 from canonica.results.fitted import Fitted
+from canonica.results.whitening import whiten_dataset
 
 
 def cancor(
@@ -81,7 +82,7 @@ def cancor_from_matrix(
     if not isinstance(n, Real) or not 2 <= n < 1e15 or n != int(n):
         raise OptionError(f"n must be the number of cases, a whole number of 2 or more, not {n!r}.")
     chosen = {"covariates": covariates, "x": x, "y": y}
-    return _fit(whiten_dataset(matrix_dataset(matrix, chosen, int(n))))
+    return _fit(whiten_dataset(matrix_dataset(matrix, chosen, int(n)), too_few_rows))
 
 
 def _fit(fitted: Fitted) -> CancorResult:

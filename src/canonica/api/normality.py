@@ -4,13 +4,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from canonica.api.fitting import check_size
 from canonica.data.cells import refuse_extreme
 from canonica.data.dataset import select_rows
 from canonica.data.inputs import gather
 from canonica.errors import check_choice
 from canonica.results.normality import MardiaResult, check_normality
 from canonica.results.sample import Sample
+from canonica.results.whitening import check_size
 
 
 def mardia(x: Any, *, data: Any = None, divisor: Literal["n", "n-1"] = "n") -> MardiaResult:

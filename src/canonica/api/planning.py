@@ -100,8 +100,9 @@ def _checked(
     check_count("q", q, 1, MAX_COLUMNS)
     check_count("n_covariates", n_covariates, 0, MAX_COLUMNS)
     check_share("alpha", alpha)
-    values = list(r) if isinstance(r, Iterable) else [r]
-    if not all(isinstance(value, Real) and 0 <= value < 1 for value in values):
+    given = r.tolist() if isinstance(r, np.ndarray) else r
+    values = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(value, Real) and 0 <= float(value) < 1 for value in values):
         raise OptionError(f"r must be from 0 to below 1, not {r!r}.")
     check_count("The number of correlations", len(values), 1, min(p, q, MAX_CORRELATIONS))
     return np.array(values, dtype=float)

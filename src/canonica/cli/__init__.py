@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from canonica import __version__
-from canonica.cli import cancor, checks, cva, planning
+from canonica.cli import cancor, checks, cva, ordination, planning
 from canonica.errors import CanonicaError
 
 app = App(
@@ -21,6 +21,10 @@ app = App(
 for verb in (
     cancor.cancor,
     cva.cva,
+    ordination.rda,
+    ordination.correspondence,
+    ordination.dbrda,
+    ordination.varpart,
     cancor.demo,
     checks.missingness,
     checks.estimate_em,

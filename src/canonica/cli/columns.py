@@ -60,6 +60,13 @@ class Recoding:
         return {self.name: pd.Series(np.where(present, result, np.nan))}
 
 
+def sources(variable: Variable) -> list[Hashable]:
+    """The file's columns that a variable is made from."""
+    if isinstance(variable, Recoding):
+        return [name for own in variable.arguments for name in sources(own)]
+    return [variable.name]
+
+
 def numbers(name: Hashable, column: pd.Series, purpose: str) -> np.ndarray:
     part = read_column(name, column)
     if not isinstance(part, Numeric):

@@ -1,6 +1,5 @@
 """The verb `cva`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -8,6 +7,7 @@ from cyclopts import Parameter
 
 import canonica as cn
 from canonica.cli.options import Names, Output, Reading
+from canonica.cli.resampling import Permuting
 from canonica.errors import OptionError
 
 if TYPE_CHECKING:
@@ -17,24 +17,6 @@ Scores = Annotated[
     Path | None,
     Parameter(group="Output", help="Save each row's group, scores and predictions, as .csv."),
 ]
-
-
-@Parameter(name="*", group="Permutation test")
-@dataclass(frozen=True)
-class Permuting:
-    permutations: int | None = None
-    """Run a permutation test with this many, such as 999."""
-    blocks: str | None = None
-    """The column of blocks, within which permutations stay."""
-    groups: str | None = None
-    """The column of families or plots, which permutations keep whole. Not the same as --group."""
-    seed: int | None = None
-    """Fixes the result. Without it, one is drawn and shown."""
-
-    def __post_init__(self) -> None:
-        for option in ("blocks", "groups", "seed"):
-            if self.permutations is None and getattr(self, option) is not None:
-                raise OptionError(f"--{option} does nothing without --permutations.")
 
 
 def cva(
@@ -98,15 +80,10 @@ def cva(
         weight_kind=weight_kind,
         missing=missing,
     )
-    tests = []
-    if permuting and permuting.permutations is not None:
-        test = fit.permutation_test(
-            permuting.permutations,
-            blocks=loaded.one_column("blocks", permuting.blocks),
-            groups=loaded.one_column("groups", permuting.groups),
-            seed=permuting.seed,
-        )
-        tests.append(test)
+    permuting = permuting or Permuting()
+    if not permuting.is_asked:
+        permuting.refuse_idle("--permutations")
+    tests = [fit.permutation_test(**permuting.options(loaded))] if permuting.is_asked else []
     show(fit.including(*tests), output, scores, lambda: _rows(fit))
 
 
@@ -126,14 +103,8 @@ def _priors(text: str | None) -> Any:
 
 
 def _rows(fit: "cn.CvaResult") -> "pd.DataFrame":
-    from canonica.reports.records import _as_text
-
-    def cells(groups: "pd.Series") -> list[Any]:
-        texts = [_as_text(level) for level in groups.cat.categories] + [""]
-        return [texts[code] for code in groups.cat.codes]
-
     table = fit.scores
-    table.insert(0, "group", cells(fit.groups))
+    table.insert(0, "group", fit.groups.array)
     return table.assign(
-        predicted=cells(fit.predict()), leave_one_out=cells(fit.leave_one_out_predictions)
+        predicted=fit.predict().array, leave_one_out=fit.leave_one_out_predictions.array
     )

@@ -55,22 +55,10 @@ def join(
     keyed = all(name or has_names(table) for name, table in zip(ids, tables, strict=True))
     if not keyed or len({name.casefold() for name in ids if name}) > 1:
         raise DataError("Two files are joined on a column that names the rows. Give it with --id.")
-    keys = _comparable(
-        [with_row_names(table, name).index for table, name in zip(tables, ids, strict=True)]
+    keys = matching_keys(
+        [with_row_names(table, name).index for table, name in zip(tables, ids, strict=True)], titles
     )
-    for key, title in zip(keys, titles, strict=True):
-        if key.hasnans or not key.is_unique:
-            problem = (
-                "an empty id" if key.hasnans else f"the id {quote(key[key.duplicated()][0])} twice"
-            )
-            raise DataError(f"'{title}' has {problem}. Give each row an id of its own.")
     shared = keys[0][keys[0].isin(keys[1])]
-    if shared.empty:
-        raise DataError(
-            f"The files have no id in common: one has {preview(keys[0], 3)}, and the other "
-            f"{preview(keys[1], 3)}. Check --id."
-        )
-
     key_name = next((quote(name) for name in ids if name), "their row labels")
     notes = [Note("joined", f"The files were joined on {key_name}.")]
     for key, title in zip(keys, titles, strict=True):
@@ -96,7 +84,24 @@ def join(
     return joined, names
 
 
-def _comparable(keys: list[pd.Index]) -> list[pd.Index]:
+def matching_keys(keys: list[pd.Index], titles: list[str]) -> list[pd.Index]:
+    """The ids of two files in one form, if the files can be joined on them."""
+    keys = comparable(keys)
+    for key, title in zip(keys, titles, strict=True):
+        if key.hasnans or not key.is_unique:
+            problem = (
+                "an empty id" if key.hasnans else f"the id {quote(key[key.duplicated()][0])} twice"
+            )
+            raise DataError(f"'{title}' has {problem}. Give each row an id of its own.")
+    if not keys[0].isin(keys[1]).any():
+        raise DataError(
+            f"The files have no id in common: one has {preview(keys[0], 3)}, and the other "
+            f"{preview(keys[1], 3)}. Check --id."
+        )
+    return keys
+
+
+def comparable(keys: list[pd.Index]) -> list[pd.Index]:
     """One file may hold as the text "007" what the other holds as the number 7."""
     if keys[0].dtype.kind in "fiu" and keys[1].dtype.kind in "fiu":
         return keys

@@ -68,7 +68,12 @@ def load(files: list[Path], reading: Reading) -> Loaded:
     elif re.fullmatch(r"-?[\d.]+", str(files[1])):
         raise OptionError(f"{files[1]} is not a file. Separate codes with commas, as in -99,-98.")
     else:
-        loaded = Loaded(*join(_read_both(files, reading), files, reading.id))
+        loaded = Loaded(*join(read_both(files, reading), files, reading.id))
+    return narrowed(loaded, reading)
+
+
+def narrowed(loaded: Loaded, reading: Reading) -> Loaded:
+    """With --where and --factors applied."""
     data = filtered(loaded.data, reading.where or [], loaded.scope("where"))
     for name in loaded.scope("factors").names(reading.factors or []):
         check_names([name], data.columns, "--factors")
@@ -77,7 +82,7 @@ def load(files: list[Path], reading: Reading) -> Loaded:
     return replace(loaded, data=data)
 
 
-def _read_both(files: list[Path], reading: Reading) -> list[pd.DataFrame]:
+def read_both(files: list[Path], reading: Reading) -> list[pd.DataFrame]:
     """An option for one format applies to whichever file has that format."""
     kinds = [kind_of(file) for file in files]
     tables = []

@@ -41,3 +41,24 @@ class Output:
     """Print every table, not just the main ones."""
     out: Path | None = None
     """Save the whole result, as .json or .txt."""
+
+
+@Parameter(name="*", group="The species table")
+@dataclass(frozen=True)
+class SpeciesLayout:
+    env: Path | None = None
+    """The file of predictors, joined to the species on the sites' names."""
+    species: Annotated[list[str] | None, Parameter(alias="--y", consume_multiple=True)] = None
+    """The columns to analyse. By default, all that are not named by another option."""
+    species_in_rows: bool = False
+    """The file has a row for each species and a column for each site."""
+    long: Names | None = None
+    """The file is a list of records, with these columns, as in site,species,count."""
+    blank_is_zero: bool = False
+    """An empty cell is an absence, not a missing value."""
+    transform: str | None = None
+    """hellinger, chord, total, sqrt, log (of 1 + y), presence, clr or clr1p."""
+    missing: Literal["drop", "raise"] = "drop"
+    """Drop incomplete rows, or refuse them."""
+    empty_rows: Literal["raise", "drop"] = "raise"
+    """Refuse sites with no species where they have no meaning, or drop them."""

@@ -1,38 +1,32 @@
 """The options that ask for a permutation test, a bootstrap or cross-validation."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Parameter
 
 import canonica as cn
-from canonica.errors import FileError, OptionError
+from canonica.errors import FileError, OptionError, check_count
 
 if TYPE_CHECKING:
     from canonica.cli.loading import Loaded
     from canonica.results.display import Result
 
 Kind = Literal["free", "series", "grid", "none"]
+DESIGN = ("blocks", "between", "within", "grid_shape", "mirror")
 
 
 @Parameter(name="*", group="Resampling")
 @dataclass(frozen=True)
-class Resampling:
+class Permuting:
     permutations: int | None = None
     """Run a permutation test with this many, such as 999."""
-    bootstrap: int | None = None
-    """Give intervals from this many resamples, such as 2000."""
-    cross_validate: int | None = None
-    """Give held-out correlations from this many folds, such as 10."""
     groups: str | None = None
-    """The column of families or plots, which all three keep whole."""
+    """The column of families or plots, which are kept whole."""
     seed: int | None = None
     """Fixes the result. Without it, one is drawn and shown."""
-    confidence: float | None = None
-    """Of the bootstrap intervals; 0.95 by default."""
-    repeats: int | None = None
-    """Of the cross-validation; 10 by default."""
     blocks: str | None = None
     """The column of blocks, within which permutations stay."""
     between: Kind | None = None
@@ -46,51 +40,77 @@ class Resampling:
     permutation_matrix: Path | None = None
     """Use these permutations: a CSV file with no header, of positions counted from 0."""
 
-    def __post_init__(self) -> None:
-        permuting = self.permutations is not None or self.permutation_matrix is not None
-        needs = {
-            "--permutations": (permuting, ["blocks", "between", "within", "grid_shape", "mirror"]),
-            "--bootstrap": (self.bootstrap is not None, ["confidence"]),
-            "--cross-validate": (self.cross_validate is not None, ["repeats"]),
+    @property
+    def is_asked(self) -> bool:
+        return bool(self.permutations or self.permutation_matrix)
+
+    def refuse_idle(
+        self, needed: str, options: Iterable[str] = (*DESIGN, "groups", "seed")
+    ) -> None:
+        for option in options:
+            if getattr(self, option) is not None and getattr(self, option) is not False:
+                raise OptionError(f"--{option.replace('_', '-')} does nothing without {needed}.")
+
+    def options(self, loaded: "Loaded", groups_serve_others: bool = False) -> dict[str, Any]:
+        """Those of a `permutation_test`."""
+        from canonica.results.resampling import MAX_RESAMPLES, chosen_seed
+
+        if self.permutations is not None:
+            check_count("--permutations", self.permutations, 1, MAX_RESAMPLES)
+        groups = None if groups_serve_others and self.permutation_matrix else self.groups
+        design = cn.PermutationDesign(
+            blocks=loaded.one_column("blocks", self.blocks),
+            groups=loaded.one_column("groups", groups),
+            between=self.between,
+            within=self.within,
+            grid_shape=self.grid_shape,
+            mirror=self.mirror,
+            matrix=self.permutation_matrix and _matrix(self.permutation_matrix),
+        )
+        return {
+            "n_permutations": self.permutations,
+            "design": design,
+            "seed": chosen_seed(self.seed),
         }
-        asked = any(given for given, _ in needs.values())
-        needs[" or ".join(needs)] = asked, ["groups", "seed"]
-        for needed, (given, options) in needs.items():
-            for option in options:
-                if (
-                    not given
-                    and getattr(self, option) is not None
-                    and getattr(self, option) is not False
-                ):
-                    raise OptionError(
-                        f"--{option.replace('_', '-')} does nothing without {needed}."
-                    )
+
+
+@Parameter(name="*", group="Resampling")
+@dataclass(frozen=True)
+class Resampling(Permuting):
+    bootstrap: int | None = None
+    """Give intervals from this many resamples, such as 2000."""
+    cross_validate: int | None = None
+    """Give held-out correlations from this many folds, such as 10."""
+    confidence: float | None = None
+    """Of the bootstrap intervals; 0.95 by default."""
+    repeats: int | None = None
+    """Of the cross-validation; 10 by default."""
 
 
 def resampled(fit: "cn.CancorResult", asked: Resampling, loaded: "Loaded") -> list["Result"]:
     from canonica.results.resampling import chosen_seed
 
+    others = bool(asked.bootstrap or asked.cross_validate)
+    if not (asked.is_asked or others):
+        asked.refuse_idle("--permutations, --bootstrap or --cross-validate", ["groups", "seed"])
     groups, seed = loaded.one_column("groups", asked.groups), chosen_seed(asked.seed)
     results: list[Result] = []
-    if asked.permutations is not None or asked.permutation_matrix:
-        design = cn.PermutationDesign(
-            blocks=loaded.one_column("blocks", asked.blocks),
-            groups=groups,
-            between=asked.between,
-            within=asked.within,
-            grid_shape=asked.grid_shape,
-            mirror=asked.mirror,
-            matrix=asked.permutation_matrix and _matrix(asked.permutation_matrix),
-        )
-        results.append(fit.permutation_test(asked.permutations, design=design, seed=seed))
-    if asked.bootstrap is not None:
+    if asked.is_asked:
+        results.append(fit.permutation_test(**replace(asked, seed=seed).options(loaded, others)))
+    else:
+        asked.refuse_idle("--permutations", DESIGN)
+    if asked.bootstrap:
         level = {} if asked.confidence is None else {"confidence": asked.confidence}
         results.append(fit.bootstrap(asked.bootstrap, groups=groups, seed=seed, **level))
-    if asked.cross_validate is not None:
+    else:
+        asked.refuse_idle("--bootstrap", ["confidence"])
+    if asked.cross_validate:
         repeats = {} if asked.repeats is None else {"n_repeats": asked.repeats}
         results.append(
             fit.cross_validate(asked.cross_validate, groups=groups, seed=seed, **repeats)
         )
+    else:
+        asked.refuse_idle("--cross-validate", ["repeats"])
     return results
 
 

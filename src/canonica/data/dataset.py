@@ -1,7 +1,7 @@
 """Choose the rows and columns that an analysis uses."""
 
 from collections.abc import Container, Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,14 @@ from canonica.data.factors import with_observed_levels
 from canonica.data.inputs import Inputs, Source
 from canonica.data.stand_ins import StandIn
 from canonica.data.terms import Design
-from canonica.data.variables import Factor, Numeric, Part, Variables
+from canonica.data.variables import Factor, Part, Variables
 from canonica.data.weights import checked_weights, scaled_weights
 from canonica.errors import DataError
 from canonica.notes import Note, counted, preview, quote
 
 NO_VARIABLES = Variables([], 0)
+SPECIES = "the species table"
+"""A role that has a say in which rows are used, but is kept elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,9 @@ class Dataset:
                         yield name, column[self.kept]
 
 
-def select_rows(inputs: Inputs, assume_complete: bool = False) -> Dataset:
+def select_rows(
+    inputs: Inputs, assume_complete: bool = False, excluded: BoolArray | None = None
+) -> Dataset:
     """Leave out incomplete rows and those of weight zero, and code the factors on the rest.
 
     Looking for gaps costs a pass over the data. With `assume_complete` it is skipped unless rows
@@ -101,6 +105,7 @@ def select_rows(inputs: Inputs, assume_complete: bool = False) -> Dataset:
         if inputs.max_missing is not None:
             tables = _without_emptiest(tables, inputs.max_missing, labels, notes)
         keep = _usable_rows(tables, gaps, inputs, notes)
+        keep = keep if excluded is None else keep & ~excluded
 
     are_frequencies = inputs.weight_kind == "frequency"
     if "weights" in tables:
@@ -115,6 +120,7 @@ def select_rows(inputs: Inputs, assume_complete: bool = False) -> Dataset:
     elif keep is not None:
         cases = keep.astype(float)
 
+    tables.pop(SPECIES, None)
     tables = {"covariates": NO_VARIABLES} | tables
     sets = {role: _coded(table, cases, notes) for role, table in tables.items()}
     n = len(labels) if cases is None else int(cases.sum())
@@ -152,18 +158,7 @@ def _without_emptiest(
             f"Dropped from {role}, as missing in more than {100 * limit:g}% of rows: {listed}."
         )
         notes.append(Note("mostly_missing", message))
-        parts: list[Part] = []
-        for part in table.parts:
-            if isinstance(part, Numeric):
-                columns = enumerate(part.names)
-                parts += [
-                    Numeric([name], part.values[:, j : j + 1])
-                    for j, name in columns
-                    if name not in empty
-                ]
-            elif part.name not in empty:
-                parts.append(part)
-        kept[role] = replace(table, parts=parts, offered=table.sources)
+        kept[role] = table.only(set(table.sources) - set(empty))
     return kept
 
 

@@ -45,7 +45,7 @@ def formula_designs(formula: str, frame: Frame) -> dict[str, Design]:
         check_names([name], names, "the formula")
         return _symbol(frame.names[names.index(name)], names.index(name))
 
-    plain = _QUOTED.sub(stand_in, formula)
+    plain = re.sub(r"^\s*~", "1 ~", _QUOTED.sub(stand_in, formula))
     _refuse_arithmetic(plain)
     try:
         context = {"__formulaic_variables_available__": list(symbols)}

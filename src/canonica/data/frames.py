@@ -14,7 +14,7 @@ from canonica.data.variables import Numeric, Part, Variables
 from canonica.errors import DataError
 from canonica.notes import preview
 
-PREFIXES = {"x": "x", "y": "y", "covariates": "z", "weights": "weight"}
+PREFIXES = {"x": "x", "y": "y", "covariates": "z", "weights": "weight", "species": "y"}
 SMALL_CELLS = 100_000
 NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 
@@ -40,6 +40,8 @@ class Frame:
 
 def read_variables(given: Any, data: Frame | None, role: str) -> Variables:
     """`given` is a table of values or, with `data`, the names of some of its columns."""
+    if isinstance(given, Variables):
+        return given
     if is_plain_numbers(given):
         return _from_matrix(given, role)
     names = column_names(given, data)

@@ -88,7 +88,7 @@ def gather(
 
 def _with_formula(given: dict[str, Any], frame: Frame | None) -> dict[str, Any]:
     """A formula stands in the place of x, with no y. A column's name is never one."""
-    formula = given["x"]
+    formula = given.get("x")
     if not isinstance(formula, str) or "~" not in formula or given.get("y", "") is not None:
         return given
     if frame is None:

@@ -9,9 +9,9 @@ import pandas as pd
 from canonica.arrays import IntArray
 from canonica.data.dataset import Dataset
 from canonica.data.factors import refuse_two_spellings
-from canonica.data.frames import as_frame
+from canonica.data.frames import as_frame, column_names
 from canonica.errors import DataError
-from canonica.notes import quote
+from canonica.notes import preview, quote
 
 
 def group_codes(given: Any, dataset: Dataset, option: str) -> IntArray:
@@ -51,12 +51,16 @@ def group_codes(given: Any, dataset: Dataset, option: str) -> IntArray:
 
 
 def _column(given: Any, dataset: Dataset, option: str) -> tuple[pd.Series, bool]:
+    frame = dataset.source.frame
+    if isinstance(given, list) and frame is not None and (named := column_names(given, frame)):
+        if len(named) > 1 and set(named) <= set(frame.names):
+            raise DataError(f"{option} takes one column. Combine {preview(named)} into one first.")
+        given = named[0] if len(named) == 1 else given
     if isinstance(given, str | int):
-        frame = dataset.source.frame
         if frame is None:
             raise DataError(
-                f"{option} names the column {quote(given)}, but this fit has no data= to look in. "
-                "Give the labels themselves."
+                f"{option} names the column {quote(given)}, but this fit has no data= to look in "
+                "(a pickled fit keeps none). Give the labels themselves."
             )
         names: list[Hashable] = [given]
     else:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Collection, Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass
-from itertools import product
-from typing import Any, Protocol
+from itertools import compress, product
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -45,16 +46,28 @@ class Design:
         self._terms = terms
         self._present = {frozenset(), *map(_key, [*terms, *covariates])}
         self._levels: dict[Hashable, list[Hashable]] = {}
+        self.made: dict[tuple[Hashable, ...], list[Hashable]] = {}
+        """For each term, by its variables' names, the columns that `table` made of it."""
 
     def table(self, data: Any) -> pd.DataFrame:
         frame = data if isinstance(data, Frame) else as_frame(data, "data")
         columns: dict[Hashable, Any] = {}
         for term in self._terms:
-            columns |= term[0].columns(frame) if len(term) == 1 else self._products(term, frame)
+            own = term[0].columns(frame) if len(term) == 1 else self._products(term, frame)
+            self.made[tuple(variable.name for variable in term)] = list(own)
+            columns |= own
         table = pd.DataFrame(
             {name: pd.Series(own).array for name, own in columns.items()}, copy=False
         )
         return table.set_axis(row_labels(frame.labels, len(table))) if columns else table
+
+    def only(self, sources: Collection[Hashable]) -> Self:
+        """The terms that made these columns."""
+        smaller = copy(self)
+        kept = [any(name in sources for name in own) for own in self.made.values()]
+        smaller._terms = list(compress(self._terms, kept))
+        smaller.made = dict(compress(self.made.items(), kept))
+        return smaller
 
     def _products(self, term: Term, frame: Frame) -> dict[Hashable, FloatArray]:
         # As in R, a factor gives up its first level only if the term without it is in the model.

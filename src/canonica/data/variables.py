@@ -1,6 +1,6 @@
 """The records that hold a set of variables, whatever it came from."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -101,6 +101,20 @@ class Variables:
     @property
     def numerics(self) -> list[Numeric]:
         return [part for part in self.parts if isinstance(part, Numeric)]
+
+    def only(self, sources: Container[Hashable]) -> Self:
+        parts: list[Part] = []
+        for part in self.parts:
+            if isinstance(part, Numeric):
+                columns = enumerate(part.names)
+                parts += [
+                    Numeric([name], part.values[:, j : j + 1])
+                    for j, name in columns
+                    if name in sources
+                ]
+            elif part.name in sources:
+                parts.append(part)
+        return replace(self, parts=parts, offered=self.offered or self.sources)
 
 
 def row_labels(labels: pd.Index | None, n_rows: int) -> pd.Index:

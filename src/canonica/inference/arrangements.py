@@ -174,3 +174,7 @@ def layouts(blocks: IntArray, groups: IntArray) -> list[IntArray]:
             rows[counts[block] == count].reshape(-1, count, size) for count in np.unique(counts)
         ]
     return found
+
+
+def free(n: int) -> Restricted:
+    return Restricted(n, [Stack(np.arange(n).reshape(1, 1, n), Moves("none", 1), Moves("free", n))])

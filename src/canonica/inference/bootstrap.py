@@ -11,6 +11,7 @@ from canonica.inference.cases import Cases, Refits, refit
 
 TABLE_CELLS = 8_000_000
 TASK_CELLS = 250_000
+LOST = 1e3
 
 
 @dataclass(frozen=True)
@@ -125,13 +126,18 @@ def _aligned(refits: Refits, sets: Sequence[Variables], functions: int) -> list[
         reordered[:, k] = best != k
 
     coefficients, loadings, deviations = [], [], []
-    for own, rotation, within in zip(sets, refits.rotations, refits.within, strict=True):
+    each = zip(sets, refits.rotations, refits.within, refits.whitening, strict=True)
+    for own, rotation, within, whitening in each:
         rotation = rotation @ choice
         covariances = own.coordinates @ within
         variances = np.einsum("bvk,vk->bv", covariances, own.coordinates)
         varies = variances > 1e-9 * (own.coordinates**2).sum(axis=1)
         deviations.append(np.sqrt(np.where(varies, variances, np.nan)))
-        coefficients.append(np.where(varies[:, :, None], own.coefficients @ rotation, np.nan))
+        known = varies
+        if whitening.max() > LOST:  # as when a factor has lost its first level
+            inflation = ((own.coefficients @ whitening.mT) ** 2).sum(axis=2)
+            known = varies & (inflation <= LOST**2 * (own.coefficients**2).sum(axis=1))
+        coefficients.append(np.where(known[:, :, None], own.coefficients @ rotation, np.nan))
         loadings.append(covariances @ rotation / deviations[-1][:, :, None])
     return [
         *(np.concatenate(parts, axis=1) for parts in (coefficients, loadings, deviations)),

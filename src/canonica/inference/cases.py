@@ -41,6 +41,8 @@ class Refits:
     """From the fit's x and y variates to the new ones, of unit sum of squares."""
     within: tuple[FloatArray, FloatArray]
     """Each set's cross-products, given the constant and covariates."""
+    whitening: tuple[FloatArray, FloatArray]
+    """Their inverse Cholesky factors."""
     between: FloatArray
     """The products of the two sets once each is orthonormal again."""
     slopes: FloatArray
@@ -52,7 +54,7 @@ def refit(grams: FloatArray, cases: Cases) -> Refits:
     slopes = np.linalg.inv(grams[:, :c, :c] + JITTER * np.eye(c)) @ grams[:, :c, c:]
     partial = grams[:, c:, c:] - grams[:, c:, :c] @ slopes
     within = partial[:, :p, :p], partial[:, p:, p:]
-    x, y = (_inverse_roots(own) for own in within)
+    x, y = (inverse_roots(own) for own in within)
     between = x @ partial[:, :p, p:] @ y.mT
     # An eigenproblem of the smaller side takes under half the time of an SVD.
     tall = between if p >= cases.q else between.mT
@@ -63,10 +65,10 @@ def refit(grams: FloatArray, cases: Cases) -> Refits:
     )
     wide = tall @ narrow / correlations[:, None]
     left, right = (wide, narrow) if p >= cases.q else (narrow, wide)
-    return Refits(correlations, (x.mT @ left, y.mT @ right), within, between, slopes)
+    return Refits(correlations, (x.mT @ left, y.mT @ right), within, (x, y), between, slopes)
 
 
-def _inverse_roots(products: FloatArray) -> FloatArray:
+def inverse_roots(products: FloatArray) -> FloatArray:
     """Inverse Cholesky factors, by substitution across the whole batch."""
     roots = np.linalg.cholesky(products + JITTER * np.eye(products.shape[1]))
     inverses = np.zeros(roots.shape)

@@ -7,6 +7,9 @@ from scipy import special
 
 from canonica.arrays import FloatArray
 
+DISTINCT = 1 - 1 / np.e
+FURTHEST = 1.5
+
 
 @dataclass(frozen=True)
 class CorrelationIntervals:
@@ -22,17 +25,25 @@ def tail_share(confidence: float, units: int) -> float:
 
 
 def correlation_intervals(
-    observed: FloatArray, draws: FloatArray, tail: float
+    observed: FloatArray, draws: FloatArray, tail: float, crowding: float
 ) -> CorrelationIntervals:
     """Invert a scaled noncentral chi-square for the square of Fisher's z.
 
     Chance raises r most where it is small, which a shifted interval cannot follow. It raises z² by
     about the same amount everywhere, as degrees of freedom raise a noncentral chi-square. The draws
-    give that amount and the scale.
+    give that amount and the scale. `crowding` is the number of columns for each row.
     """
-    square, squares = (np.arctanh(np.minimum(r, 1 - 1e-15)) ** 2 for r in (observed, draws))
+    z, drawn = (np.arctanh(np.minimum(r, 1 - 1e-15)) for r in (observed[:, None], draws))
+    # A resample can reach r = 1 by losing a few rows, and must not swamp the moments.
+    lower, upper = np.quantile(drawn, [0.25, 0.75], axis=1, keepdims=True)
+    drawn = np.minimum(drawn, np.minimum(upper + 3 * (upper - lower), z + FURTHEST))
+    # It has fewer distinct rows than the data, so crowding raises its r more.
+    excess = 1 - (1 - crowding / DISTINCT) / (1 - crowding)
+    drawn -= excess * (drawn.mean(axis=1, keepdims=True) - z)
+    square, squares = z[:, 0] ** 2, drawn**2
     bias = squares.mean(axis=1) - square
-    scale = np.maximum(squares.var(axis=1, ddof=1) / (4 * square + 2 * np.maximum(bias, 0)), 1e-30)
+    variance = squares.var(axis=1, ddof=1) / (1 - crowding)  # the fitted weights cost df
+    scale = np.maximum(variance / (4 * square + 2 * np.maximum(bias, 0)), 1e-30)
     df = np.maximum(bias / scale, 1.0)
     statistic = np.maximum(square - bias, -df * scale) / scale + df
 

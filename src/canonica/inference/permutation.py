@@ -11,10 +11,10 @@ from canonica.arrays import FloatArray, IntArray
 from canonica.inference.arrangements import Arrangements
 from canonica.inference.batches import Run
 from canonica.inference.cases import JITTER, Cases
+from canonica.inference.nulls import permuted
 
 GATHERED_CELLS = 100_000
 TASK_CELLS = 4_000_000
-TIE = 1e-8
 REWEIGHTINGS, TAIL_DF = 3, 4
 
 
@@ -93,24 +93,6 @@ def _log_minors(matrices: FloatArray) -> FloatArray:
 def permuted_statistics(
     cases: Cases, arrangements: Arrangements, count: int, run: Run
 ) -> tuple[FloatArray, FloatArray]:
-    """The observed statistics, and a row for each permutation; all are listed if `count` allows."""
-    statistic, n = StepDown(cases), len(cases.values)
-    null = np.empty((count, min(cases.p, cases.q)))
-
-    def work(rng: np.random.Generator, span: slice) -> FloatArray:
-        if count == arrangements.count - 1:
-            return statistic(arrangements.listed(span))
-        return statistic(arrangements.drawn(rng, span.stop - span.start))
-
+    n = len(cases.values)
     size = TASK_CELLS // (16 * n + 16 * (cases.p + cases.q) ** 2)
-    run.batches(count, min(max(size, 1), 500), work, null.__setitem__)
-    return statistic(np.arange(n)[None])[0], null
-
-
-def p_values(observed: FloatArray, null: FloatArray) -> FloatArray:
-    """The observed arrangement counts as one, so p is never 0. NaN if nothing ever changed."""
-    tolerance = TIE * (1 + np.abs(observed))
-    p = (1 + (null >= observed - tolerance).sum(axis=0)) / (1 + len(null))
-    return np.where(
-        (np.abs(null - observed) <= tolerance).all(axis=0) & (len(null) > 50), np.nan, p
-    )
+    return permuted(StepDown(cases), n, arrangements, count, size, run)

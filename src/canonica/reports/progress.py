@@ -8,7 +8,7 @@ DELAY_SECONDS = 1.0
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[int], object]]:
+def progress(title: str, total: int | None) -> Iterator[Callable[[int], object]]:
     if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
         yield lambda count: None
         return

@@ -39,21 +39,23 @@ def render_json(content: Mapping[str, Any]) -> str:
     return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
 
 
-def render_csv(numbers: pd.DataFrame) -> str:
-    """A table of numbers, with its row labels in the first column."""
+def render_csv(table: pd.DataFrame) -> str:
+    """With the row labels in the first column."""
     import polars as pl
 
-    labels = numbers.index
-    first = pl.Series(
-        labels.to_numpy() if labels.dtype.kind in "if" else [_as_text(label) for label in labels]
-    )
-    headings = [_as_text(name) for name in (labels.name, *numbers.columns)]
+    headings = [_as_text(name) for name in (table.index.name, *table.columns)]
     if headings[0] in headings[1:]:
         headings[0] += "_id"
-    columns = [first, *(pl.Series(column.to_numpy()) for _, column in numbers.items())]
+    given: list[Any] = [table.index, *(column for _, column in table.items())]
+    columns = [
+        pl.Series(own.to_numpy() if own.dtype.kind in "if" else list(map(_as_text, own)))
+        for own in given
+    ]
     return pl.DataFrame(dict(zip(headings, columns, strict=True))).fill_nan(None).write_csv()
 
 
 def _as_text(label: object) -> str:
     """An apostrophe stops a spreadsheet from running the label as a formula."""
+    if label is None or label != label:
+        return ""
     return f"'{label}" if _FORMULA.match(str(label)) else str(label)

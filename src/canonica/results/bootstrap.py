@@ -82,7 +82,7 @@ class Bootstrap(Result):
                 "Canonical correlations",
                 self.correlations,
                 COLUMNS,
-                ["The intervals allow for the upward bias of r, so r itself may lie above one."],
+                ["The intervals allow for the upward bias of r, so r may lie above its interval."],
             ),
         ]
         shown = min(self.correlations["distinguishable"].sum(), self._draws.loadings.shape[1])
@@ -154,7 +154,8 @@ def resample(
         draws = bootstrap_draws(source.cases, sets, codes, int(n_resamples), functions, run)
 
     tail = intervals.tail_share(confidence, units)
-    found = intervals.correlation_intervals(r, draws.correlations, tail)
+    crowding = (source.cases.values.shape[1] - 1) / len(source.rows)
+    found = intervals.correlation_intervals(r, draws.correlations, tail, crowding)
     # Rao's test is the sharper, but only the resamples know about groups and unequal variances.
     p = np.maximum(rao_p, intervals.null_p_values(r, draws.disturbances))
     real = np.arange(len(r)) < count_significant(np.where(found.lower > 0, p, 1.0), 1 - confidence)
@@ -204,9 +205,9 @@ def _draw_notes(draws: Draws, real: BoolArray, loadings: pd.DataFrame) -> tuple[
             f"{', '.join(mixed)} often changed rank in the resamples, so the loadings are unstable."
         )
         notes.append(Note("reordered", message))
-    lost = np.isnan(draws.deviations).any(axis=1) & loadings.iloc[:, 0].notna().to_numpy()
+    lost = np.isnan(draws.coefficients[:, 0]).any(axis=1) & loadings.iloc[:, 0].notna().to_numpy()
     if lost.any():
         variables = preview(loadings.index.get_level_values("variable")[lost])
-        message = f"Some resamples had no variation in {variables}; their intervals use the others."
+        message = f"Some resamples could not estimate {variables}; their intervals use the others."
         notes.append(Note("rare_levels", message))
     return tuple(notes)

@@ -25,7 +25,8 @@ from canonica.results.interpretation import Interpretation, interpret
 from canonica.results.labels import by_set, labelled
 from canonica.results.missingness import Missingness, tabulate_gaps
 from canonica.results.pair_notes import pair_notes
-from canonica.results.permutation import PermutationTest, chosen_design, permute
+from canonica.results.permutation import PermutationTest, permute
+from canonica.results.rearranging import chosen_design
 from canonica.results.resampling import Resampled
 from canonica.results.value_notes import heavy_tails, undeclared_codes
 from canonica.results.variable_set import PairedSet

@@ -20,7 +20,7 @@ def column_notes(dataset: Dataset, whitened: Whitened) -> list[Note]:
             notes += _dropped_notes(role, basis, whitened, [None, *dataset.names])
         if (
             role != "covariates"
-            and (inflation := basis.variance_inflation).max() > UNSTABLE_INFLATION
+            and (inflation := basis.variance_inflation).max(initial=0) > UNSTABLE_INFLATION
         ):
             names = [variables.names[j] for j in np.flatnonzero(inflation > UNSTABLE_INFLATION)]
             notes.append(

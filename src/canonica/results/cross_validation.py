@@ -70,7 +70,7 @@ def validate(
     if (training := n - sizes[::n_folds].sum()) < width:
         raise DataError(
             f"With {n_folds:,} folds, a fit may have only {training:,} rows, and it needs "
-            f"{width:,}. Use more folds, or fewer variables."
+            f"{width:,}. Use {'more folds, or ' * (n_folds < len(sizes))}fewer variables."
         )
     n_repeats = 1 if n_folds == len(sizes) else n_repeats  # there is only one such split
     with running("Cross-validation", n_repeats, seed) as run:

@@ -20,7 +20,8 @@ from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
 from canonica.results.fitted import Fitted
 from canonica.results.labels import function_index, labelled, variable_index
-from canonica.results.permutation import PermutationTest, chosen_design, permute
+from canonica.results.permutation import PermutationTest, permute
+from canonica.results.rearranging import chosen_design
 from canonica.results.resampling import Resampled
 from canonica.tables import Report
 

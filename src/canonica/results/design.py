@@ -59,6 +59,8 @@ class PermutationDesign:
     def __post_init__(self) -> None:
         for option, kind in zip(("between", "within"), self._kinds, strict=True):
             check_choice(option, kind, KINDS)
+        if self.grid_shape is not None:
+            object.__setattr__(self, "grid_shape", tuple(np.ravel(self.grid_shape).tolist()))
         given = [
             name for name, value in vars(self).items() if value is not None and value is not False
         ]
@@ -70,7 +72,7 @@ class PermutationDesign:
             raise OptionError("between says how groups move, so it needs groups.")
         if self.mirror and not {"series", "grid"} & set(self._kinds):
             raise OptionError("mirror applies only to a series or a grid.")
-        if np.shape(self.grid_shape or []) != (2 * ("grid" in self._kinds),):
+        if len(self.grid_shape or ()) != 2 * ("grid" in self._kinds):
             raise OptionError(
                 "A grid needs grid_shape, its rows and columns; nothing else takes it."
             )
@@ -85,7 +87,9 @@ class PermutationDesign:
         if within != "none":
             moves.append(f"rows {WORDS[within]}{'' if self.groups is None else ' within groups'}")
         blocks = "" if self.blocks is None else " within blocks"
-        return f"{' and '.join(moves) or 'nothing moved'}{blocks}{', or reversed' * self.mirror}"
+        return (
+            f"{' and '.join(moves) or 'nothing moved'}{blocks}{', or reversed' * bool(self.mirror)}"
+        )
 
     @property
     def _kinds(self) -> tuple[str, str]:
@@ -99,18 +103,28 @@ class PermutationDesign:
             return Explicit(_checked_matrix(self.matrix, len(rows)))
         if dataset.are_frequencies and {"series", "grid"} & set(self._kinds):
             raise DataError("Rows with frequency weights form no series or grid. List each case.")
-        blocks, groups = (
-            np.zeros(len(rows), np.intp)
-            if given is None
-            else group_codes(given, dataset, option)[rows]
-            for option, given in (("blocks", self.blocks), ("groups", self.groups))
-        )
+        blocks, groups = (self._codes(option, dataset, rows) for option in ("blocks", "groups"))
         between, within = self._kinds
+        found = layouts(blocks, groups)
+        n_groups = sum(own.shape[0] * own.shape[1] for own in found)
+        if self.groups is not None and n_groups > groups.max() + 1:
+            raise DataError(
+                "A group lies in several blocks, so it cannot move whole. Leave out the blocks "
+                "or, if groups are numbered afresh in each block, give each a label of its own."
+            )
+        if between in ("series", "grid") and sum(map(len, found)) > blocks.max() + 1:
+            raise DataError(
+                f"A {between} of groups needs groups of one size. Check whether rows were dropped."
+            )
         stacks = [
             Stack(own, self._moves(between, own.shape[1]), self._moves(within, own.shape[2]))
-            for own in layouts(blocks, groups)
+            for own in found
         ]
         return Restricted(len(rows), stacks)
+
+    def _codes(self, option: str, dataset: Dataset, rows: IntArray) -> IntArray:
+        given = getattr(self, option)
+        return np.zeros_like(rows) if given is None else group_codes(given, dataset, option)[rows]
 
     def _moves(self, kind: str, size: int) -> Moves:
         shape = {"series": (size,), "grid": tuple(self.grid_shape or ())}.get(kind, ())

@@ -46,6 +46,11 @@ class Result(ABC):
     @abstractmethod
     def _content(self) -> dict[str, Any]: ...
 
+    @property
+    def _key(self) -> str:
+        """Its place in the JSON of another result."""
+        return self.method
+
     def _attributes(self, names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names.split()}
 
@@ -89,4 +94,4 @@ class Combined(Result):
         return Report(first.title, blocks, list(notes))
 
     def _content(self) -> dict[str, Any]:
-        return self._first._content() | {other.method: other._content() for other in self._others}
+        return self._first._content() | {other._key: other._content() for other in self._others}

@@ -77,7 +77,7 @@ class Resampled:
 
 
 @contextmanager
-def running(title: str, total: int, seed: int | None) -> Iterator[Run]:
+def running(title: str, total: int | None, seed: int | None) -> Iterator[Run]:
     with progress(title, total) as advance:
         yield Run(chosen_seed(seed), advance)
 

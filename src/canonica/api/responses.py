@@ -1,0 +1,173 @@
+"""From the caller's tables to the response of each kind of ordination."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from canonica.arrays import Matrix, is_sparse
+from canonica.data.cells import refuse_extreme
+from canonica.data.community import Community, Request, pair_sites, read_community
+from canonica.data.dataset import Dataset
+from canonica.data.distance_matrices import as_square, checked_distances, looks_like_distances
+from canonica.data.species import SpeciesTable
+from canonica.errors import DataError, OptionError, check_choice
+from canonica.methods.detrending import rare_species_weights
+from canonica.methods.distances import DISTANCES, FROM_ALL_ROWS, distances, gower
+from canonica.methods.standardizing import Standardized, centred, chi_square
+from canonica.methods.transforms import LOG_RATIOS, NEED_A_TOTAL, TRANSFORMS, row_totals
+from canonica.notes import Note, preview, quote
+from canonica.results.constrained import Responses
+
+MAX_DISTANCE_ROWS = 15_000
+OF_ABUNDANCES = ("braycurtis", "jensenshannon")
+OTHER_NAMES = {"bray": "braycurtis", "manhattan": "cityblock"}
+
+
+def redundancy_responses(
+    request: Request, transform: str | None, scale: bool
+) -> tuple[Responses, Dataset]:
+    community = _transformed(request, transform)
+    table, dataset = community.species, community.dataset
+    with np.errstate(over="ignore", invalid="ignore"):
+        found = _varying(centred(table.values, scale), table)
+    if len(constant := table.names[np.isinf(found.spread)]):
+        message = f"Constant, so not scaled and given no weight: {preview(constant)}."
+        dataset = _noted(dataset, Note("constant", message))
+    words = "inertia is variance" + " of standardized species" * scale + _in_words(transform)
+    ones = np.ones(len(table.names))
+    return Responses(
+        "rda", found.table, found, table.names, _offered(table), ones, transform, words
+    ), dataset
+
+
+def correspondence_responses(
+    request: Request, transform: str | None, downweight_rare: bool = False
+) -> tuple[Responses, Dataset, Matrix]:
+    """With the counts as analysed."""
+    if transform in LOG_RATIOS:
+        raise OptionError("Log-ratios are negative, so use them with rda.")
+    community = _transformed(request, transform, "Correspondence analysis")
+    table, dataset, totals = community.species, community.dataset, community.totals
+    offered, multipliers = _offered(table), np.sign(table.values.sum(axis=0, dtype=float))
+    if len(empty := table.names[multipliers == 0]):
+        message = (
+            f"Dropped {len(empty):,} species found in none of the rows used: {preview(empty)}."
+        )
+        table, dataset = (
+            table.columns(multipliers > 0),
+            _noted(dataset, Note("empty_species", message)),
+        )
+    counts = table.values
+    if downweight_rare:
+        weights = multipliers[multipliers > 0] = rare_species_weights(counts.astype(float))
+        counts = (counts * weights).tocsr() if is_sparse(counts) else counts * weights
+        totals = row_totals(counts)
+    found = _varying(chi_square(counts, totals), table)
+    site_weights = np.zeros(len(dataset.labels))
+    site_weights[dataset.kept] = found.weights * dataset.n
+    words = "inertia is mean-square contingency" + _in_words(transform)
+    words += ", with rare species down-weighted" * downweight_rare
+    responses = Responses(
+        "correspondence", found.table, found, table.names, offered, multipliers, transform, words
+    )
+    return responses, replace(dataset, weights=site_weights), counts
+
+
+def distance_responses(
+    request: Request, transform: str | None, distance: str | None, sqrt_distances: bool
+) -> tuple[Responses, Dataset]:
+    if distance is not None:
+        distance = OTHER_NAMES.get(distance, distance) if isinstance(distance, str) else distance
+        check_choice("distance", distance, (*DISTANCES, "precomputed"))
+    if distance in (None, "precomputed"):
+        request = replace(request, species=as_square(request.species))
+    table = request.table()
+    if (n := table.values.shape[0]) > MAX_DISTANCE_ROWS:
+        raise DataError(
+            f"Distances between {n:,} sites would take {8e-9 * n**2:.1f} GB, and the limit is "
+            f"{MAX_DISTANCE_ROWS:,} sites. Use rda with transform='hellinger' or 'chord'."
+        )
+    species, names = None, pd.Index([])
+    if distance == "precomputed" or looks_like_distances(table):
+        if transform or distance not in (None, "precomputed"):
+            raise OptionError("This is a matrix of distances. Leave out distance and transform.")
+        table, distance = checked_distances(table), "given"
+        dataset, rows = pair_sites(request, table)
+        between = table.values[np.ix_(rows, rows)]
+    else:
+        distance = distance or "braycurtis"
+        community = _transformed(
+            request, transform, f"The {distance} distance" * (distance in OF_ABUNDANCES)
+        )
+        table, dataset = community.species, community.dataset
+        between = _distances(table, distance)
+        species, names = centred(table.values, scale=False), table.names
+    kernel = gower(between if sqrt_distances else np.square(between, out=between))
+    if not kernel.total > 0:
+        raise DataError("All the distances are 0, so there is nothing to ordinate.")
+    words = f"{'square roots of ' * sqrt_distances}{distance} distances{_in_words(transform)}"
+    return Responses("dbrda", kernel, species, names, None, np.ones(0), transform, words), dataset
+
+
+def _distances(table: SpeciesTable, name: str) -> Matrix:
+    if name in FROM_ALL_ROWS and is_sparse(table.values):
+        raise OptionError(f"The {name} distance needs a dense table. Use .toarray(), or another.")
+    try:
+        between = distances(table.values, name)
+    except ValueError as error:
+        raise DataError(f"The {name} distance cannot be computed: {error}") from error
+    if (undefined := ~np.isfinite(between)).any():
+        raise DataError(
+            f"The {name} distance is undefined for row "
+            f"{quote(table.sites.tolist()[undefined.sum(axis=1).argmax()])}. Leave out empty or "
+            "constant rows and columns, or use another distance."
+        )
+    return between
+
+
+def _transformed(request: Request, transform: str | None, of_counts: str = "") -> Community:
+    """`of_counts` names a method that takes only abundances, with a total in every row."""
+    if transform is not None:
+        check_choice("transform", transform, tuple(TRANSFORMS))
+    step = f"The {transform} transform" if transform else of_counts
+    needs_totals = of_counts or step * (transform in NEED_A_TOTAL)
+    community = read_community(request, needs_totals, are_counts=bool(step))
+    table = community.species
+    if step:
+        table.refuse_negative(step)
+    if transform is None:
+        return community
+    if transform in LOG_RATIOS and is_sparse(table.values):
+        raise OptionError(f"{step} fills in every zero of a sparse table. Use .toarray() first.")
+    if transform == "clr" and not table.values.all():
+        raise DataError(
+            f"{step} cannot take zeros, but {table.cell(table.values == 0)}. Use 'clr1p', which "
+            "adds 1 to every count, or replace the zeros."
+        )
+    values = TRANSFORMS[transform](table.values)
+    return Community(community.dataset, replace(table, values=values), row_totals(values))
+
+
+def _varying(found: Standardized, table: SpeciesTable) -> Standardized:
+    if not 1e-200 < found.table.total < 1e200:
+        for position, name in enumerate(table.names):
+            refuse_extreme(name, table.column(position))
+    if found.is_constant:
+        raise DataError(
+            f"The species ({preview(table.names)}) do not differ among the {len(found.weights):,} "
+            "rows used, so there is nothing to ordinate."
+        )
+    return found
+
+
+def _offered(table: SpeciesTable) -> pd.Index | None:
+    return table.names if table.named else None
+
+
+def _in_words(transform: str | None) -> str:
+    return f", after the {transform} transform" if transform else ""
+
+
+def _noted(dataset: Dataset, note: Note) -> Dataset:
+    return replace(dataset, notes=[*dataset.notes, note])

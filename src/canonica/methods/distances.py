@@ -1,0 +1,48 @@
+"""Distances between sites, and their inner products."""
+
+import numpy as np
+
+from canonica.arrays import FloatArray, Matrix, is_sparse
+from canonica.core.threads import run_in_order
+from canonica.methods.responses import Kernel
+
+BLOCK_CELLS, MAX_BLOCK_ROWS = 1_000_000, 200
+BINARY = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+FROM_ALL_ROWS = ("mahalanobis", "seuclidean")
+DISTANCES = (
+    *("braycurtis", "canberra", "chebyshev", "cityblock", "correlation", "cosine", "euclidean"),
+    *("hamming", "jensenshannon", "minkowski", "sqeuclidean", *BINARY, *FROM_ALL_ROWS),
+)
+
+
+def distances(table: Matrix, name: str) -> FloatArray:
+    """SciPy's, between blocks of rows: on every core, and with no dense copy of a sparse table."""
+    from scipy.spatial import distance
+
+    n, m = table.shape
+    step = n if name in FROM_ALL_ROWS else min(max(BLOCK_CELLS // m, 1), MAX_BLOCK_ROWS)
+    result = np.empty((n, n))
+
+    def block(start: int) -> np.ndarray:
+        rows = table[start : start + step]
+        rows = np.ascontiguousarray(rows.toarray() if is_sparse(rows) else rows, dtype=float)
+        return rows != 0 if name in BINARY else rows
+
+    def fill(start: int) -> None:
+        own, rows = block(start), slice(start, start + step)
+        result[rows, rows] = distance.squareform(distance.pdist(own, name))  # type: ignore[call-overload]
+        for other in range(start + step, n, step):
+            between = distance.cdist(own, block(other), name)  # type: ignore[call-overload]
+            result[rows, other : other + step] = between
+            result[other : other + step, rows] = between.T
+
+    run_in_order(fill, range(0, n, step), lambda _: None)
+    return result
+
+
+def gower(squares: FloatArray) -> Kernel:
+    """Double-centre squared distances, in place."""
+    squares -= squares.mean(axis=0)
+    squares -= squares.mean(axis=1, keepdims=True)
+    squares *= -0.5
+    return Kernel(squares)
