@@ -28,12 +28,29 @@ def refit_loop(x: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
     return np.sqrt(np.clip(squares, 0, 1))[:, ::-1].std(axis=0)
 
 
+def full_refit_loop(x: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
+    """With the coefficients and sign-aligned loadings that `bootstrap` also gives."""
+    rng, both, p = np.random.default_rng(1), np.hstack([x, y]), x.shape[1]
+    draws = []
+    for rows in (slice(None), *rng.integers(len(both), size=(count, len(both)))):
+        c = np.cov(both[rows], rowvar=False)
+        a, b = (np.linalg.inv(np.linalg.cholesky(own)) for own in (c[:p, :p], c[p:, p:]))
+        left, _, right = np.linalg.svd(a @ c[:p, p:] @ b.T)
+        weights = np.vstack([a.T @ left, b.T @ right.T])
+        loadings = np.vstack([c[:p, :p] @ weights[:p], c[p:, p:] @ weights[p:]])
+        loadings /= np.sqrt(c.diagonal())[:, None]
+        signs = np.sign((loadings * draws[0][1]).sum(axis=0)) if draws else 1
+        draws.append([weights * signs, loadings * signs])
+    return np.array(draws[1:])
+
+
 def main() -> None:
     x, y = two_sets(1000, 20, 20)
     contenders = {
         "permutations": lambda: cn.cancor(x, y).permutation_test(9999, seed=1),
         "bootstrap": lambda: cn.cancor(x, y).bootstrap(2000, seed=1),
         "loop": lambda: refit_loop(x, y, 2000),
+        "full loop": lambda: full_refit_loop(x, y, 2000),
     }
     times = best_times(contenders, 5)
     errors = contenders["bootstrap"]().correlations["standard_error"]
@@ -52,7 +69,8 @@ def main() -> None:
         printed and printed[0],
         25,
     )
-    show(f"{name}, 2,000 resamples", "NumPy refit loop", times["bootstrap"], times["loop"], 5)
+    for peer, key in {"NumPy loop, r only": "loop", "NumPy loop, loadings": "full loop"}.items():
+        show(f"{name}, 2,000 resamples", peer, times["bootstrap"], times[key], 5)
 
 
 if __name__ == "__main__":

@@ -104,3 +104,16 @@ def community(case):
     for name, levels in given.get("factors", {}).items():
         env[name] = pd.Categorical(env[name].astype(str), levels)
     return expected, species[given["y"]], env
+
+
+ROW = np.arange(1, 31)
+
+
+def g(k):
+    """A column of the hazards' data, which use no random numbers."""
+    return (k * ROW**3 + k**2 * ROW) % 101
+
+
+def hazard_table(prefix, *columns):
+    names = [f"{prefix}{number + 1}" for number in range(len(columns))]
+    return pd.DataFrame(np.column_stack(columns), [f"r{i:02}" for i in ROW], names, float)

@@ -20,6 +20,8 @@ def test_examples(page, run):
     data.iloc[:, :4].to_csv("body.csv")
     data.iloc[:, 4:].to_csv("blood.csv")
     data.corr().to_csv("correlations.csv")
+    for table, name in zip(cn.simulate_community(), ("species.csv", "env.csv"), strict=True):
+        table.to_csv(name)
     names = {}
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
         if language == "python":

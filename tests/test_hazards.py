@@ -3,30 +3,24 @@
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.linalg import hadamard
 
 import canonica as cn
 
-from helpers import close, note
+from helpers import ROW, close, g, hazard_table, note
 
 BASE = [0.7772156656, 0.5291416587, 0.3047809952]
-ROW = np.arange(1, 31)
-
-
-def g(k):
-    return (k * ROW**3 + k**2 * ROW) % 101
 
 
 @pytest.fixture
 def x():
-    return pd.DataFrame({"x1": g(1), "x2": g(2), "x3": g(3)}, [f"r{i:02}" for i in ROW]) * 1.0
+    return hazard_table("x", g(1), g(2), g(3))
 
 
 @pytest.fixture
-def y(x):
-    return pd.DataFrame({"y1": g(4) + g(1), "y2": g(5) + g(2), "y3": g(6)}, x.index) * 1.0
+def y():
+    return hazard_table("y", g(4) + g(1), g(5) + g(2), g(6))
 
 
 def test_base(x, y):

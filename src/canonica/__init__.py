@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from canonica.api.planning import power, sample_size
     from canonica.api.reading import read
     from canonica.api.varpart import varpart
-    from canonica.datasets import load_diabetes
+    from canonica.datasets import load_diabetes, simulate_community
     from canonica.results.cancor import CancorResult
     from canonica.results.cva import CvaResult
     from canonica.results.design import PermutationDesign
@@ -44,6 +44,7 @@ __all__ = [
     "rda",
     "read",
     "sample_size",
+    "simulate_community",
     "varpart",
 ]
 
@@ -66,6 +67,7 @@ _HOMES = {
     "rda": "api.ordination",
     "read": "api.reading",
     "sample_size": "api.planning",
+    "simulate_community": "datasets",
     "varpart": "api.varpart",
 }
 

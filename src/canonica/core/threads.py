@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 
 # The limit may be process-wide, so overlapping fits take turns. Each fills every core anyway.
 _TURN = threading.RLock()
+_ALLOWED: list[int] = []
 
 
 @cache
@@ -24,11 +25,23 @@ def _blas() -> Any:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[int]:
-    """Hold BLAS to one thread, and give the number that it was allowed before."""
+    """Hold BLAS to one thread, and give the number that it was allowed before any such hold."""
     with _TURN:
+        if _ALLOWED:
+            yield _ALLOWED[0]
+            return
         allowed = [library["num_threads"] for library in _blas().info()]
-        with _blas().limit(limits=1):
-            yield min(allowed, default=os.cpu_count() or 1)
+        _ALLOWED.append(min(allowed, default=os.cpu_count() or 1))
+        try:
+            with _blas().limit(limits=1):
+                yield _ALLOWED[0]
+        finally:
+            _ALLOWED.clear()
+
+
+def threads_for(products: float) -> AbstractContextManager[object]:
+    """Woken for a modest job, BLAS's threads gain little, and then spin in the way of ours."""
+    return single_threaded_blas() if 5e5 < products < 5e8 else nullcontext()
 
 
 def run_in_order(

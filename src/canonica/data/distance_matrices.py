@@ -30,6 +30,8 @@ def looks_like_distances(table: SpeciesTable) -> bool:
         return False
     if table.named and table.labels is not None and _positions(table) is not None:
         return True
+    if not np.triu(values).any() or not np.tril(values).any():
+        return True
     is_mirrored = np.isclose(values, values.T) | np.isnan(values) | np.isnan(values.T)
     return not np.nan_to_num(values.diagonal()).any() and bool(is_mirrored.all())
 
@@ -60,8 +62,8 @@ def checked_distances(table: SpeciesTable) -> SpeciesTable:
         )
     if (bad := np.abs(values - values.T) > tolerance).any():
         raise DataError(
-            f"The distances are not symmetric: {table.cell(bad)}, but not the other way round. List "
-            "the sites in the same order in rows and columns."
+            f"The distances are not symmetric: {table.cell(bad)}, but not the other way round. "
+            "List the sites in the same order in rows and columns."
         )
     return replace(table, values=(values + values.T) / 2)
 

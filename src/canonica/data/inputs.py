@@ -96,9 +96,11 @@ def _with_formula(given: dict[str, Any], frame: Frame | None) -> dict[str, Any]:
     if formula in frame.names:
         return given
 
-    from canonica.data.formulas import formula_designs
+    from canonica.data.formulas import SHAPE, formula_designs
 
     designs = formula_designs(formula, frame)
+    if "y" not in designs:
+        raise OptionError(f"The formula needs variables on both sides of '~'. {SHAPE}")
     if "covariates" in designs and given.get("covariates") is not None:
         raise OptionError(
             "Give the covariates after '|' in the formula or as covariates=, not both."

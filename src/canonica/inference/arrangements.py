@@ -12,6 +12,7 @@ from canonica.arrays import IntArray
 
 # Past this, only the fact that there are very many matters.
 MANY = 10**18
+SORTED_SHUFFLE = 2**13
 
 
 class Arrangements(Protocol):
@@ -62,8 +63,16 @@ class Moves:
     def drawn(self, rng: np.random.Generator, shape: tuple[int, ...]) -> IntArray:
         if self.kind != "free":
             return self.numbered(rng.integers(self.count, size=shape))
-        places = np.tile(np.arange(self.size), (*shape, 1))
-        return rng.permuted(places, axis=-1, out=places)
+        places = np.arange(self.size)
+        if self.size > SORTED_SHUFFLE:
+            return rng.permuted(np.tile(places, (*shape, 1)), axis=-1)
+        # Sorting random keys, with the places in their lowest bits, is quicker than shuffling.
+        keys = rng.bit_generator.random_raw((*shape, self.size)).view(np.int64)
+        keys &= -SORTED_SHUFFLE
+        keys |= places
+        keys.sort()
+        keys &= SORTED_SHUFFLE - 1
+        return keys
 
     @property
     def _steps(self) -> tuple[int, ...]:

@@ -13,7 +13,7 @@ from canonica.inference.cases import inverse_roots
 from canonica.methods.correlation import completed
 from canonica.methods.ordination import Decomposition
 
-BATCH_CELLS = 400_000
+BATCH_CELLS, MAX_BATCH = 400_000, 125
 
 
 class Moved:
@@ -24,20 +24,19 @@ class Moved:
         roots = model.root_weights
         self._roots = None if np.ptp(roots) < 1e-14 * roots[0] else roots
         raw = model.predictors if self._roots is None else model.predictors / roots[:, None]
-        self._raw, self._c = np.ascontiguousarray(raw.T), model.conditions.shape[1]
+        self._raw, self._c = np.ascontiguousarray(raw), model.conditions.shape[1]
         self._fixed = model.conditions if fixed is None else np.hstack([model.conditions, fixed])
-        self.batch = BATCH_CELLS // (model.rank * max(self._response.shape))
+        self.batch = min(BATCH_CELLS // (model.rank * max(self._response.shape)), MAX_BATCH)
         self.stays_orthonormal = self._roots is None and self._c == 1
 
     def __call__(self, permutations: IntArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         """X'X, X'SS'X and X' times the fixed columns."""
-        moved = self._raw.take(permutations, axis=1, mode="clip")
-        own = np.eye(len(moved))
+        gathered = self._raw.take(permutations.T, axis=0, mode="clip")
+        moved, own = gathered.transpose(1, 2, 0), np.eye(gathered.shape[2])
         if self._roots is not None:
-            moved *= self._roots
-            own = moved.swapaxes(0, 1) @ moved.transpose(1, 2, 0)
-        flat = moved.reshape(-1, moved.shape[2]) @ self._fixed
-        products = flat.reshape(*moved.shape[:2], -1).swapaxes(0, 1)
+            gathered *= self._roots[:, None, None]
+            own = moved @ moved.mT
+        products = (moved.reshape(-1, len(gathered)) @ self._fixed).reshape(*moved.shape[:2], -1)
         given = products[:, :, : self._c]
         return own - given @ given.mT, self._response.products(moved), products[:, :, self._c :]
 

@@ -67,7 +67,7 @@ class Decomposition:
 
     def inertias(self, basis: FloatArray) -> FloatArray:
         """B'SS'B."""
-        return self.response.products(basis.T[:, None])[0] if basis.size else np.empty((0, 0))
+        return self.response.products(basis.T[None])[0] if basis.size else np.empty((0, 0))
 
     def averages(self, axes: Axes) -> FloatArray:
         """The weighted-average site vectors of the constrained axes."""

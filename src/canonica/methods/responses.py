@@ -78,9 +78,9 @@ class Table:
         return self.transposed.coordinates(self.coordinates(columns.T)).T
 
     def products(self, rows: FloatArray) -> FloatArray:
-        """V SS' V' for each V = rows[:, i]."""
+        """V SS' V' for each V in a stack."""
         flat = self.coordinates(rows.reshape(-1, rows.shape[2]))
-        each = flat.reshape(*rows.shape[:2], -1).swapaxes(0, 1)
+        each = flat.reshape(*rows.shape[:2], -1)
         return each @ each.mT
 
     def without(self, basis: FloatArray) -> "Table":
@@ -161,7 +161,7 @@ class Kernel:
 
     def products(self, rows: FloatArray) -> FloatArray:
         applied = (rows.reshape(-1, rows.shape[2]) @ self.matrix).reshape(rows.shape)
-        return applied.swapaxes(0, 1) @ rows.transpose(1, 2, 0)
+        return applied @ rows.mT
 
     def without(self, basis: FloatArray) -> "Kernel":
         if not basis.size:

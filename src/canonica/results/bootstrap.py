@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import BoolArray, FloatArray
+from canonica.core.threads import single_threaded_blas
 from canonica.errors import DataError, OptionError, check_count, check_share
 from canonica.inference import intervals
 from canonica.inference.bootstrap import Draws, Variables, bootstrap_draws
@@ -117,6 +118,7 @@ class Bootstrap(Result):
         )
 
 
+@single_threaded_blas()
 def resample(
     source: Resampled,
     estimates: dict[str, pd.DataFrame],

@@ -1,5 +1,6 @@
 """What an ordination keeps: its response, its predictors as terms, and their decomposition."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray, IntArray
+from canonica.core.threads import threads_for
 from canonica.data.dataset import Dataset
 from canonica.data.variables import Factor
 from canonica.errors import DataError
@@ -73,12 +75,14 @@ class Constrained:
         combinations = np.hstack(
             [whitened.residuals[:, :1], covariates.combinations, x.combinations]
         )
-        basis = fitted.rows.project(combinations) * np.sqrt(dataset.kept_weights()[0])[:, None]
-        # Ill-conditioned variables leave rounding error in the basis.
-        step = np.linalg.inv(np.linalg.cholesky(basis.T @ basis).T)
-        conditions, predictors = np.hsplit(basis @ step, [1 + covariates.rank])
-        model = Decomposition(responses.response, conditions, predictors)
-        if model.conditioned > (1 - 1e-12) * model.total:
+        with threads_for(combinations.shape[1] * math.prod(responses.response.shape)):
+            basis = fitted.rows.project(combinations) * np.sqrt(dataset.kept_weights()[0])[:, None]
+            # Ill-conditioned variables leave rounding error in the basis.
+            step = np.linalg.inv(np.linalg.cholesky(basis.T @ basis).T)
+            conditions, predictors = np.hsplit(basis @ step, [1 + covariates.rank])
+            model = Decomposition(responses.response, conditions, predictors)
+            available = model.constrained + model.residual
+        if available < 1e-24 * model.total:
             raise DataError("The covariates explain all of the response. Leave some of them out.")
         return cls(responses, fitted, model, combinations @ step)
 

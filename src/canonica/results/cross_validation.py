@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from canonica.core.threads import single_threaded_blas
 from canonica.errors import DataError, check_count
 from canonica.inference.validation import held_out_correlations
 from canonica.notes import Note, counted
@@ -49,6 +50,7 @@ class CrossValidation(Result):
         return vars(self)
 
 
+@single_threaded_blas()
 def validate(
     source: Resampled,
     notes: tuple[Note, ...],

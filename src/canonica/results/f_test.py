@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray, IntArray
+from canonica.core.threads import single_threaded_blas
 from canonica.errors import DataError
 from canonica.inference.arrangements import Arrangements, Explicit
 from canonica.inference.batches import Run
@@ -109,6 +110,7 @@ def inverted(arrangements: Arrangements) -> Arrangements:
     return arrangements
 
 
+@single_threaded_blas()
 def f_test(
     fit: Constrained, tester: Tester, by: str | None, axis_names: pd.Index, seed: int | None
 ) -> FTest:

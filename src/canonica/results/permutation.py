@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray
+from canonica.core.threads import single_threaded_blas
 from canonica.errors import DataError
 from canonica.inference.nulls import p_values
 from canonica.inference.permutation import permuted_statistics
@@ -41,6 +42,7 @@ class PermutationTest(Permuted):
         return Report("Permutation test", blocks, self.notes)
 
 
+@single_threaded_blas()
 def permute(
     source: Resampled,
     design: PermutationDesign,

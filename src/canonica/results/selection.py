@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from canonica.core.threads import single_threaded_blas
 from canonica.errors import check_share
 from canonica.inference.selection import Step, forward_steps
 from canonica.notes import Note, preview, quote
@@ -64,6 +65,7 @@ class Selection(Permuted):
         return super()._content() | self._attributes(names)
 
 
+@single_threaded_blas()
 def select(
     fit: Constrained,
     tester: Tester,

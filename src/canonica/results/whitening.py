@@ -6,6 +6,7 @@ import numpy as np
 
 from canonica.core.blocks import ArrayRows
 from canonica.core.products import NonFiniteError
+from canonica.core.threads import threads_for
 from canonica.core.whitening import whiten
 from canonica.data.cells import refuse_extreme
 from canonica.data.dataset import Dataset
@@ -37,7 +38,8 @@ def whiten_dataset(dataset: Dataset, too_few_rows: Callable[..., DataError]) -> 
         rows = ArrayRows([stand_in.rows], precision=stand_in.precision)
     else:
         rows = ArrayRows(dataset.pieces, dataset.weights, dataset.keep)
-    whitened = whiten(rows, sizes[0], sizes[1:])
+    with threads_for(dataset.n * sum(sizes) ** 2):
+        whitened = whiten(rows, sizes[0], sizes[1:])
     if not stand_in and whitened.noise[1:].min(initial=1.0) < 1e-112:  # zeros, or squares vanish
         tiny = set(np.flatnonzero(whitened.noise[1:] < 1e-112))
         suspects = {name for column, name in enumerate(dataset.names) if column in tiny}

@@ -23,7 +23,7 @@ from canonica.errors import FileError, OptionError
 from canonica.notes import Note
 
 SEPARATORS = ",;\t| "
-SNIFFED_LINES, SNIFFED_CHARACTERS = 60, 4_000
+SNIFFED_LINES, SNIFFED_CHARACTERS = 60, 2_000
 BATCH_CELLS = 400_000
 SMALL_BYTES = 100_000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
