@@ -1,6 +1,6 @@
 """What a result shows, as plain records that any format can render."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -27,6 +27,16 @@ class Table:
     footnotes: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    caption: str
+    draw: Callable[[Any], object]
+    """Given empty matplotlib Axes. It is called only by formats that show figures."""
+    size: tuple[float, float] = (6.0, 4.5)
+    """Width and height, in inches."""
+
+
 class Heading(str):
     """The title of a section."""
 
@@ -34,6 +44,6 @@ class Heading(str):
 @dataclass(frozen=True)
 class Report:
     title: str
-    blocks: Sequence[str | Table]
-    """Headings, paragraphs and tables, in reading order."""
+    blocks: Sequence[str | Table | Figure]
+    """Headings, paragraphs, tables and figures, in reading order."""
     notes: Sequence[str] = ()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,9 @@ from canonica.results.resampling import Resampled
 from canonica.results.value_notes import heavy_tails, undeclared_codes
 from canonica.results.variable_set import PairedSet
 from canonica.tables import Report
+
+if TYPE_CHECKING:
+    from canonica.results.figures.cancor import CancorPlots
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -299,6 +302,13 @@ class CancorResult(Result):
         if stand_in is None or stand_in.effective_n is None:
             return np.full(len(self._pairs.correlations), float(self.n))
         return stand_in.effective_n
+
+    @property
+    def plot(self) -> "CancorPlots":
+        """Figures, as in `.plot.NAME(ax=None)`."""
+        from canonica.results.figures.cancor import CancorPlots
+
+        return CancorPlots(self)
 
     def _layout(self, full: bool) -> Report:
         return cancor_output.layout(self, self.interpretation(**self._reading), full)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,9 @@ from canonica.results.permutation import PermutationTest, permute
 from canonica.results.rearranging import chosen_design
 from canonica.results.resampling import Resampled
 from canonica.tables import Report
+
+if TYPE_CHECKING:
+    from canonica.results.figures.cva import CvaPlots
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -309,6 +312,13 @@ class CvaResult(Result):
     def _weights_of(self, role: str) -> pd.DataFrame:
         values = self._variates.scores[self._fitted.basis(role).columns]
         return labelled(values, self._fitted.variables(role), self._functions)
+
+    @property
+    def plot(self) -> "CvaPlots":
+        """Figures, as in `.plot.NAME(ax=None)`."""
+        from canonica.results.figures.cva import CvaPlots
+
+        return CvaPlots(self)
 
     def _layout(self, full: bool) -> Report:
         return cva_output.layout(self, full)

@@ -1,7 +1,7 @@
 """Checks of what a canonical correlation analysis assumes."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,9 @@ from canonica.results.labels import by_set, chosen_table, set_index
 from canonica.results.normality import LEVEL, MardiaResult, check_normality
 from canonica.results.sample import Sample
 from canonica.tables import Report, Style, Table
+
+if TYPE_CHECKING:
+    from canonica.results.figures.diagnostics import DiagnosticPlots
 
 HIGH_INFLATION = 10
 CURVATURE_COLUMNS: dict[str, tuple[str, Style]] = {
@@ -48,6 +51,13 @@ class Diagnostics(Result):
     @property
     def outliers(self) -> pd.DataFrame | None:
         return self.mardia.outliers if self.mardia else None
+
+    @property
+    def plot(self) -> "DiagnosticPlots":
+        """Figures, as in `.plot.NAME(ax=None)`."""
+        from canonica.results.figures.diagnostics import DiagnosticPlots
+
+        return DiagnosticPlots(self)
 
     def _layout(self, full: bool) -> Report:
         return Report("Assumption checks", self._blocks(full), self.notes)

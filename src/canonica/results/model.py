@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,9 @@ from canonica.results.f_test import FTest, Tester, f_test, inverted
 from canonica.results.labels import variable_index
 from canonica.results.rearranging import chosen_design
 from canonica.results.selection import Selection, select
+
+if TYPE_CHECKING:
+    from canonica.results.figures.ordination import OrdinationPlots
 
 Scores = Literal["species", "sites", "fitted_sites", "biplot", "centroids", "regression"]
 Scaling = Literal["species", "sites", "symmetric", "none"]
@@ -169,6 +172,13 @@ class Model(Result):
         tester = Tester(self._fit, design, n_permutations)
         rules = {"ceiling": ceiling, "global_test": global_test}
         return select(self._fit, tester, self._with_terms, alpha=alpha, seed=seed, **rules)
+
+    @property
+    def plot(self) -> "OrdinationPlots":
+        """Figures, as in `.plot.NAME(ax=None)`."""
+        from canonica.results.figures.ordination import OrdinationPlots
+
+        return OrdinationPlots(self)
 
     def _with_terms(self, names: list[Hashable]) -> Self:
         if not names:

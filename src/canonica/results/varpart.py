@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,9 @@ from canonica.results.labels import chosen_table
 from canonica.results.rearranging import Permuted, chosen_design
 from canonica.results.resampling import running
 from canonica.tables import Report, Style
+
+if TYPE_CHECKING:
+    pass
 
 SHARES: dict[str, tuple[str, Style]] = {
     "r_squared": ("R²", "fixed"),
