@@ -41,9 +41,32 @@ class Heading(str):
     """The title of a section."""
 
 
+class Subheading(str):
+    """The title of a part of a section."""
+
+
+class Finding(str):
+    """The paragraph that a report opens with."""
+
+
+class Caution(str):
+    """A short warning against a misreading."""
+
+
+class Code(str):
+    """Lines to be typed as they stand."""
+
+
+class Bullets(tuple[str, ...]):
+    """The items of a list."""
+
+
+Block = str | Bullets | Table | Figure
+
+
 @dataclass(frozen=True)
 class Report:
     title: str
-    blocks: Sequence[str | Table | Figure]
+    blocks: Sequence[Block]
     """Headings, paragraphs, tables and figures, in reading order."""
     notes: Sequence[str] = ()

@@ -1,1 +1,1 @@
-"""Render a Report as text, HTML or JSON, and save it safely."""
+"""Render a Report in each format, and save it safely."""

@@ -2,14 +2,16 @@
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Any
 
 from canonica.tables import Column, Style, Table
 
 MARK = "*"
-# Control and text-direction characters in a name could redraw the terminal or reorder a line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# Control and text-direction characters in a name could redraw the terminal or reorder a line, and
+# XML has no place for the others.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -57,3 +59,17 @@ def column_groups(table: Table) -> list[list[Column]]:
         run = list(columns)
         groups += [run] if heading else [[column] for column in run]
     return groups
+
+
+def code_lines(code: str) -> list[str]:
+    return [printable(line) for line in code.split("\n")]
+
+
+def runs_that_fit(widths: Sequence[float], room: float) -> Iterator[slice]:
+    """Split neighbours into runs no wider than `room`; one that is too wide stands alone."""
+    start = 0
+    for end in range(1, len(widths)):
+        if sum(widths[start : end + 1]) > room:
+            yield slice(start, end)
+            start = end
+    yield slice(start, None)

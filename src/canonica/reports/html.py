@@ -1,25 +1,16 @@
-"""HTML for notebooks. The template escapes every value, so a name stays text."""
+"""HTML: a page that needs no other file, or a fragment for a notebook."""
 
-from functools import cache
+from canonica.reports.cells import format_column
+from canonica.reports.pictures import SCREEN_DPI
+from canonica.reports.templating import filled
+from canonica.reports.typesetting import typeset
+from canonica.tables import Report
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from canonica.reports import cells
-from canonica.tables import Heading, Report
+def render_page(report: Report) -> str:
+    return filled("page.html", title=report.title, blocks=list(typeset(report, SCREEN_DPI)))
 
 
 def render_html(report: Report) -> str:
-    return _template().render(report=report, cells=cells)
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("canonica.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.tests["heading"] = lambda block: isinstance(block, Heading)
-    return environment.get_template("report.html")
+    blocks = typeset(report, format_column=lambda column, _: format_column(column))
+    return filled("notebook.html", title=report.title, blocks=blocks)

@@ -1,13 +1,17 @@
 """Write a file whole or not at all, and never over a file that was read as data."""
 
+import hashlib
+import re
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
 from canonica.errors import FileError
 
+_PICTURE_NAME = re.compile(r"figure-\d+-[0-9a-f]{8}\.png")
 _inputs: set[Path] = set()
 
 
@@ -18,7 +22,7 @@ def protect_input(path: Path) -> None:
 def checked_destination(path: str | PathLike[str], suffixes: Collection[str]) -> Path:
     file = Path(path).expanduser()
     try:
-        if file.exists() and any(other.exists() and file.samefile(other) for other in _inputs):
+        if _is_input(file):
             problem = "it is an input file. Choose another name"
         elif file.suffix.lower() not in suffixes:
             problem = f"the name must end in {' or '.join(suffixes)}"
@@ -33,15 +37,56 @@ def checked_destination(path: str | PathLike[str], suffixes: Collection[str]) ->
     raise FileError(f"Cannot write '{file}': {problem}.")
 
 
-def save(file: Path, content: str) -> None:
+def save(file: Path, content: str | bytes) -> None:
+    if isinstance(content, str):
+        content = content.encode(errors="backslashreplace")
     target = file.resolve()
+    with (
+        _writing(file),
+        tempfile.TemporaryDirectory(dir=target.parent, prefix=".canonica-") as folder,
+    ):
+        draft = Path(folder, "draft")
+        draft.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, draft)  # a private file stays private
+        draft.replace(target)
+
+
+def picture_name(number: int, png: bytes) -> str:
+    """Named after its content, so that a new picture never replaces one that is still in use."""
+    return f"figure-{number}-{hashlib.sha256(png).hexdigest()[:8]}.png"
+
+
+def save_with_pictures(file: Path, text: str, folder: Path, pictures: Mapping[str, bytes]) -> None:
+    """The text goes last: until it is in place, an earlier report keeps all its pictures."""
+    with _writing(folder):
+        had_folder = folder.is_dir()
+        earlier = {own.name for own in folder.glob("*") if _PICTURE_NAME.fullmatch(own.name)}
+    unused = pictures.keys() - earlier
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".canonica-") as folder:
-            draft = Path(folder, "draft")
-            draft.write_bytes(content.encode(errors="backslashreplace"))
-            if target.exists():
-                shutil.copymode(target, draft)  # a private file stays private
-            draft.replace(target)
+        for name in unused:
+            with _writing(folder):
+                folder.mkdir(exist_ok=True)
+            save(folder / name, pictures[name])
+        save(file, text)
+        unused = earlier - pictures.keys()
+    finally:
+        with suppress(OSError):
+            for name in unused:
+                if not _is_input(folder / name):
+                    (folder / name).unlink(missing_ok=True)
+            if not had_folder:
+                folder.rmdir()  # only if it is empty
+
+
+def _is_input(file: Path) -> bool:
+    return file.exists() and any(other.exists() and file.samefile(other) for other in _inputs)
+
+
+@contextmanager
+def _writing(file: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise FileError(
             f"Cannot write '{file}': {error.strerror}. Choose another place."

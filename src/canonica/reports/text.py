@@ -5,8 +5,27 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from canonica.reports.cells import MARK, column_groups, format_column, printable, row_labels
-from canonica.tables import Column, Heading, Report, Table
+from canonica.reports.cells import (
+    MARK,
+    code_lines,
+    column_groups,
+    format_column,
+    printable,
+    row_labels,
+    runs_that_fit,
+)
+from canonica.tables import (
+    Block,
+    Bullets,
+    Caution,
+    Code,
+    Column,
+    Figure,
+    Heading,
+    Report,
+    Subheading,
+    Table,
+)
 
 GAP = "  "
 Strip = list[str]
@@ -14,15 +33,27 @@ Strip = list[str]
 
 
 def render_text(report: Report, width: int = 100) -> str:
-    parts = [f"{report.title}\n{'=' * len(report.title)}"]
-    for block in report.blocks:
-        if isinstance(block, Heading):
-            parts.append(f"{block}\n{'=' * len(block)}")
-        else:
-            parts.append(_wrap(block, width) if isinstance(block, str) else _table(block, width))
+    blocks = [Heading(report.title), *report.blocks]
+    parts = [_block(block, width) for block in blocks if not isinstance(block, Figure)]
     if report.notes:
-        parts.append("\n".join(["Notes", *(_wrap(note, width, "- ") for note in report.notes)]))
+        parts.append(f"Notes\n{_block(Bullets(report.notes), width)}")
     return "\n\n".join(parts)
+
+
+def _block(block: Block, width: int) -> str:
+    match block:
+        case Heading() | Subheading():
+            title = printable(block)
+            return f"{title}\n{('=' if isinstance(block, Heading) else '-') * len(title)}"
+        case Table():
+            return _table(block, width)
+        case Bullets():
+            return "\n".join(_wrap(item, width, "- ") for item in block)
+        case Code():
+            return "\n".join(f"    {line}".rstrip() for line in code_lines(block))
+        case Caution():
+            return _wrap(f"Caution. {block}", width)
+    return _wrap(str(block), width)
 
 
 def _wrap(text: str, width: int, bullet: str = "") -> str:
@@ -51,14 +82,9 @@ def _table(table: Table, width: int) -> str:
 
 
 def _pages(labels: list[Strip], strips: list[Strip], width: int) -> Iterator[list[Strip]]:
-    page = list(labels)
-    for strip in strips:
-        needed = sum(cell_len(other[1]) + len(GAP) for other in page) + cell_len(strip[1])
-        if needed > width and len(page) > len(labels):
-            yield page
-            page = list(labels)
-        page.append(strip)
-    yield page
+    room = width - sum(cell_len(strip[1]) for strip in labels) - len(GAP) * (len(labels) - 1)
+    for run in runs_that_fit([len(GAP) + cell_len(strip[1]) for strip in strips], room):
+        yield labels + strips[run]
 
 
 def _group(columns: list[Column]) -> Strip:

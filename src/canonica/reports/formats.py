@@ -1,0 +1,31 @@
+"""Save a Report in the format that a file's name asks for. Each library is imported on demand."""
+
+from importlib import import_module
+from pathlib import Path
+
+from canonica.reports.saving import save
+from canonica.reports.shortening import SEARCHABLE, shortened
+from canonica.reports.text import render_text
+from canonica.tables import Report
+
+RENDERERS = {
+    ".html": ("html", "render_page"),
+    ".docx": ("word", "render_word"),
+    ".xlsx": ("excel", "render_excel"),
+    ".tex": ("latex", "render_latex"),
+}
+SUFFIXES = (*RENDERERS, ".md", ".txt")
+WITH_FIGURES = (".html", ".docx", ".md")
+
+
+def save_report(report: Report, file: Path) -> None:
+    suffix = file.suffix.lower()
+    if suffix == ".md":
+        from canonica.reports.markdown import save_markdown
+
+        save_markdown(report, file)
+    elif suffix == ".txt":
+        save(file, render_text(shortened(report, SEARCHABLE)) + "\n")
+    else:
+        module, function = RENDERERS[suffix]
+        save(file, getattr(import_module(f"canonica.reports.{module}"), function)(report))
