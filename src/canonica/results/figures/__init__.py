@@ -1,0 +1,1 @@
+"""The `.plot` of each result: it chooses the tables to draw, and writes the captions."""
