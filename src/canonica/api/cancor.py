@@ -13,8 +13,10 @@ from canonica.notes import preview
 from canonica.results.cancor import CancorResult
 from canonica.results.fitted import Fitted
 from canonica.results.whitening import whiten_dataset
+from canonica.results.writing.calls import recorded
 
 
+@recorded
 def cancor(
     x: Any,
     y: Any = None,
@@ -58,6 +60,7 @@ def cancor(
     return _fit(whiten_inputs(gather(given, data, weight_kind, missing, max_missing)))
 
 
+@recorded
 def cancor_from_matrix(
     matrix: Any,
     x: Hashable | Iterable[Hashable],

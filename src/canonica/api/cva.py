@@ -20,6 +20,7 @@ from canonica.methods.correlation import Pairs, canonical_pairs, exact_relation
 from canonica.notes import counted, preview, quote
 from canonica.results.cva import CvaResult
 from canonica.results.fitted import Fitted
+from canonica.results.writing.calls import recorded
 
 # A few fractions may be doses; many are a measurement.
 MAX_FRACTIONAL_CODES = 12
@@ -28,6 +29,7 @@ LARGEST_CODE = 2.0**53
 PRIOR_ROUNDING = 0.025
 
 
+@recorded
 def cva(
     x: Any,
     groups: Any = None,

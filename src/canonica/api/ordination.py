@@ -13,6 +13,7 @@ from canonica.notes import quote
 from canonica.results.constrained import Constrained
 from canonica.results.detrended import DetrendedOrdination
 from canonica.results.ordination import Ordination
+from canonica.results.writing.calls import recorded
 
 Missing = Literal["drop", "raise"]
 DETRENDING_OPTIONS = {
@@ -21,6 +22,7 @@ DETRENDING_OPTIONS = {
 }
 
 
+@recorded
 def rda(
     species: Any,
     x: Any = None,
@@ -58,6 +60,7 @@ def rda(
     return Ordination(fit)
 
 
+@recorded
 def correspondence(
     species: Any,
     x: Any = None,
@@ -117,6 +120,7 @@ def correspondence(
     return model
 
 
+@recorded
 def dbrda(
     species: Any,
     x: Any = None,

@@ -15,8 +15,10 @@ from canonica.errors import DataError, OptionError, check_choice
 from canonica.notes import quote
 from canonica.results.constrained import Constrained
 from canonica.results.varpart import Partition
+from canonica.results.writing.calls import recorded
 
 
+@recorded
 def varpart(
     species: Any,
     sets: Mapping[str, Any],

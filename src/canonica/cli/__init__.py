@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from canonica import __version__
-from canonica.cli import cancor, checks, cva, ordination, planning
+from canonica.cli import cancor, checks, cva, demo, nonlinear, ordination, planning
+from canonica.cli.options import typed_words
 from canonica.errors import CanonicaError
 
 app = App(
@@ -25,7 +26,8 @@ for verb in (
     ordination.correspondence,
     ordination.dbrda,
     ordination.varpart,
-    cancor.demo,
+    nonlinear.nonlinear,
+    demo.demo,
     checks.missingness,
     checks.estimate_em,
     checks.mardia,
@@ -39,6 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Exit with 0 on success, 1 if the data or a file is refused, and 2 for a wrong command."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    typed_words.set(sys.argv[1:] if arguments is None else arguments)
     try:
         app(arguments, print_error=False, exit_on_error=False)
         sys.stdout.flush()

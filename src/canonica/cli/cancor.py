@@ -1,7 +1,7 @@
-"""The verbs `cancor` and `demo`."""
+"""The verb `cancor`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -9,6 +9,9 @@ import canonica as cn
 from canonica.cli.options import Names, Output, Reading
 from canonica.cli.resampling import Resampling, resampled
 from canonica.errors import OptionError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Scores = Annotated[Path | None, Parameter(group="Output", help="Save each row's scores, as .csv.")]
 
@@ -29,6 +32,7 @@ def cancor(
     functions: Annotated[int | None, Parameter(group="Interpretation")] = None,
     threshold: Annotated[float, Parameter(group="Interpretation")] = 0.45,
     alpha: Annotated[float, Parameter(group="Interpretation")] = 0.05,
+    names: Annotated[Names | None, Parameter(group="Interpretation")] = None,
     diagnostics: Annotated[bool, Parameter(group="Checks")] = False,
     resampling: Resampling | None = None,
     reading: Reading | None = None,
@@ -37,7 +41,7 @@ def cancor(
 ) -> None:
     """Canonical correlation analysis of two sets of columns.
 
-    Example: `canonica cancor study.sav --x age,bmi --y ldl,hdl,glucose --out result.json`
+    Example: `canonica cancor study.sav --x age,bmi --y ldl,hdl,glucose --out report.html`
 
     Besides names, a set takes ranges `q1..q9`, wildcards `q*`, interactions `a:b`, ratios `a/b`,
     and `log(a)`, `log10(a)`, `log1p(a)`, `sqrt(a)`, `square(a)` and `cut(a,50)`. Quote these.
@@ -70,11 +74,13 @@ def cancor(
         Mark loadings of this size or more.
     alpha
         The level of the tests.
+    names
+        What to call the functions, in order, as in "body size,blood fats".
     diagnostics
         Also check normality, outliers, collinearity and curvature.
     """
     from canonica.cli.loading import load
-    from canonica.cli.showing import check_outputs
+    from canonica.cli.showing import check_outputs, show
 
     reading = reading or Reading()
     asked = {"x": x, "y": y, "covariates": covariates}
@@ -102,39 +108,19 @@ def cancor(
             max_missing=max_missing,
         )
     else:
-        names: dict[str, Any] = {
+        chosen: dict[str, Any] = {
             role: loaded.scope(role).names(words or []) for role, words in asked.items()
         }
-        fit = cn.cancor_from_matrix(loaded.data[list(loaded.by_file[0])], n=n, **names)
-    fit = fit.with_interpretation(functions, threshold=threshold, alpha=alpha)
-    others = resampled(fit, resampling or Resampling(), loaded)
-    _show(fit, [*others, fit.diagnostics()] if diagnostics else others, output, scores)
+        fit = cn.cancor_from_matrix(loaded.data[list(loaded.by_file[0])], n=n, **chosen)
+    called = [name for word in names or [] for name in word.removesuffix(",").split(",")]
+    fit = fit.with_interpretation(functions, threshold=threshold, alpha=alpha, names=called)
+    extras = resampled(fit, resampling or Resampling(), loaded, bool(output and output.out))
+    if diagnostics:
+        extras.printed.append(fit.diagnostics())
+    show(fit, output, scores, lambda: both_scores(fit), extras=extras)
 
 
-def demo(*, output: Output | None = None, scores: Scores = None) -> None:
-    """Analyse a real data set: body and blood measurements of 442 diabetes patients."""
-    data = cn.load_diabetes().set_axis(range(1, 443)).rename_axis("row")
-    introduction = (
-        "How do age, sex, body mass and blood pressure (x) relate to six blood measurements (y)?\n"
-        "Data: 442 diabetes patients, from Efron, Hastie, Johnstone and Tibshirani (2004).\n"
-        "For your own file: canonica cancor FILE --x a,b --y c,d\n\n"
-    )
-    fit = cn.cancor(data.columns[:4], data.columns[4:], data=data)
-    _show(fit, [], output, scores, introduction)
-
-
-def _show(
-    fit: "cn.CancorResult",
-    others: list[Any],
-    output: Output | None,
-    scores: Path | None,
-    introduction: str = "",
-) -> None:
+def both_scores(fit: "cn.CancorResult") -> "pd.DataFrame":
     import pandas as pd
 
-    from canonica.cli.showing import show
-
-    def both_scores() -> pd.DataFrame:
-        return pd.concat([fit.x.scores.add_prefix("x_"), fit.y.scores.add_prefix("y_")], axis=1)
-
-    show(fit.including(*others), output, scores, both_scores, introduction)
+    return pd.concat([fit.x.scores.add_prefix("x_"), fit.y.scores.add_prefix("y_")], axis=1)

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import canonica as cn
 from canonica.cli.options import Names, Output, Reading
-from canonica.cli.resampling import Permuting
+from canonica.cli.resampling import Permuting, resampled
 from canonica.errors import OptionError
 
 if TYPE_CHECKING:
@@ -80,11 +80,8 @@ def cva(
         weight_kind=weight_kind,
         missing=missing,
     )
-    permuting = permuting or Permuting()
-    if not permuting.is_asked:
-        permuting.refuse_idle("--permutations")
-    tests = [fit.permutation_test(**permuting.options(loaded))] if permuting.is_asked else []
-    show(fit.including(*tests), output, scores, lambda: _rows(fit))
+    extras = resampled(fit, permuting or Permuting(), loaded, bool(output and output.out))
+    show(fit, output, scores, lambda: _rows(fit), extras=extras)
 
 
 def _priors(text: str | None) -> Any:

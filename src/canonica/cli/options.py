@@ -1,5 +1,7 @@
 """Options that several verbs share."""
 
+from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,6 +9,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 Names = Annotated[list[str], Parameter(consume_multiple=True)]
+typed_words: ContextVar[Sequence[str]] = ContextVar("typed_words", default=())
+"""The arguments of the running command, for its report to repeat."""
 
 
 @Parameter(name="*", group="Reading the file")
@@ -40,7 +44,7 @@ class Output:
     full: bool = False
     """Print every table, not just the main ones."""
     out: Path | None = None
-    """Save the whole result, as .json or .txt."""
+    """Save a report: .html, .docx, .xlsx, .md, .tex, .txt or .json."""
 
 
 @Parameter(name="*", group="The species table")

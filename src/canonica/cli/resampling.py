@@ -1,14 +1,16 @@
 """The options that ask for a permutation test, a bootstrap or cross-validation."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Parameter
 
 import canonica as cn
-from canonica.errors import FileError, OptionError, check_count
+from canonica.errors import DataError, FileError, OptionError, check_count
+from canonica.notes import Note
 
 if TYPE_CHECKING:
     from canonica.cli.loading import Loaded
@@ -16,13 +18,18 @@ if TYPE_CHECKING:
 
 Kind = Literal["free", "series", "grid", "none"]
 DESIGN = ("blocks", "between", "within", "grid_shape", "mirror")
+# Resamples times the work of one (see `_work`): about five seconds on one core.
+MOST_WORK = 1e11
+RELATED_ROWS = Note(
+    "related_rows", "The parametric tests ignore --groups, so their p-values may be too small."
+)
 
 
 @Parameter(name="*", group="Resampling")
 @dataclass(frozen=True)
 class Permuting:
     permutations: int | None = None
-    """Run a permutation test with this many, such as 999."""
+    """Run a permutation test with this many, such as 999. A report has one unless this is 0."""
     groups: str | None = None
     """The column of families or plots, which are kept whole."""
     seed: int | None = None
@@ -47,9 +54,12 @@ class Permuting:
     def refuse_idle(
         self, needed: str, options: Iterable[str] = (*DESIGN, "groups", "seed")
     ) -> None:
-        for option in options:
-            if getattr(self, option) is not None and getattr(self, option) is not False:
-                raise OptionError(f"--{option.replace('_', '-')} does nothing without {needed}.")
+        if idle := self.given(options):
+            raise OptionError(f"{_flag(idle[0])} does nothing without {needed}.")
+
+    def given(self, options: Iterable[str]) -> list[str]:
+        values = {option: getattr(self, option) for option in options}
+        return [option for option, own in values.items() if own is not None and own is not False]
 
     def options(self, loaded: "Loaded", groups_serve_others: bool = False) -> dict[str, Any]:
         """Those of a `permutation_test`."""
@@ -78,40 +88,113 @@ class Permuting:
 @dataclass(frozen=True)
 class Resampling(Permuting):
     bootstrap: int | None = None
-    """Give intervals from this many resamples, such as 2000."""
+    """Give intervals from this many resamples, such as 2000. A report has them unless this is 0."""
     cross_validate: int | None = None
-    """Give held-out correlations from this many folds, such as 10."""
+    """Give held-out r from this many folds, such as 10. A report has it unless this is 0."""
     confidence: float | None = None
     """Of the bootstrap intervals; 0.95 by default."""
     repeats: int | None = None
     """Of the cross-validation; 10 by default."""
 
 
-def resampled(fit: "cn.CancorResult", asked: Resampling, loaded: "Loaded") -> list["Result"]:
+@dataclass(frozen=True)
+class Extras:
+    """The results that go with a fit."""
+
+    printed: list["Result"] = field(default_factory=list)
+    """Those asked for."""
+    reported: list["Result"] = field(default_factory=list)
+    """Those that only a report has."""
+    left_out: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Procedure:
+    name: str
+    option: str
+    usual: int
+    """The value of the option that a report uses unasked."""
+    resamples: int
+    """How many resamples that costs."""
+    settings: tuple[str, ...]
+    """The options that serve only this procedure."""
+
+
+PERMUTATION = _Procedure("permutation test", "permutations", 999, 999, DESIGN)
+BOOTSTRAP = _Procedure("bootstrap", "bootstrap", 2000, 2000, ("confidence",))
+VALIDATION = _Procedure("cross-validation", "cross_validate", 10, 100, ("repeats",))
+
+
+def resampled(fit: Any, asked: Permuting, loaded: "Loaded", for_report: bool = False) -> Extras:
+    """Run what was asked for and, for a report, whatever else is quick and not turned off."""
     from canonica.results.resampling import chosen_seed
 
-    others = bool(asked.bootstrap or asked.cross_validate)
-    if not (asked.is_asked or others):
-        asked.refuse_idle("--permutations, --bootstrap or --cross-validate", ["groups", "seed"])
-    groups, seed = loaded.one_column("groups", asked.groups), chosen_seed(asked.seed)
-    results: list[Result] = []
-    if asked.is_asked:
-        results.append(fit.permutation_test(**replace(asked, seed=seed).options(loaded, others)))
+    offered = (
+        [PERMUTATION, BOOTSTRAP, VALIDATION] if isinstance(asked, Resampling) else [PERMUTATION]
+    )
+    explicit = [
+        own
+        for own in offered
+        if (asked.is_asked if own is PERMUTATION else getattr(asked, own.option))
+    ]
+    wanted = [
+        own
+        for own in offered
+        if own in explicit or (for_report and getattr(asked, own.option) is None)
+    ]
+    if not wanted:
+        asked.refuse_idle(" or ".join(_flag(own.option) for own in offered), ["groups", "seed"])
+    for own in offered:
+        if own not in wanted:
+            asked.refuse_idle(_flag(own.option), own.settings)
+    asked, extras = replace(asked, seed=chosen_seed(asked.seed)), Extras()
+    for own in wanted:
+        run = _prepared(own, fit, asked, loaded, groups_serve_others=len(wanted) > 1)
+        if own in explicit or asked.given(own.settings):
+            (extras.printed if own in explicit else extras.reported).append(run())
+        elif fit._fitted.dataset.stand_in is not None:
+            extras.left_out[:] = ["Resampling was left out: it needs complete rows of cases."]
+        elif own.resamples * _work(fit) > MOST_WORK:
+            extras.left_out.append(
+                f"The {own.name} was left out, as it would take more than a few seconds. Add "
+                f"{_flag(own.option)} {own.usual} to run it."
+            )
+        else:
+            try:
+                extras.reported.append(run())
+            except DataError as refusal:
+                extras.left_out.append(f"The {own.name} was left out. {refusal}")
+    if asked.groups and all(
+        own.method != "permutation_test" for own in extras.printed + extras.reported
+    ):
+        extras.left_out.extend([RELATED_ROWS] * for_report)
+    return extras
+
+
+def _prepared(
+    procedure: _Procedure, fit: Any, asked: Any, loaded: "Loaded", groups_serve_others: bool
+) -> Callable[[], "Result"]:
+    """Columns are looked up now, so that a wrong name is never taken for a refused default."""
+    if procedure is PERMUTATION:
+        return partial(fit.permutation_test, **asked.options(loaded, groups_serve_others))
+    options = {"groups": loaded.one_column("groups", asked.groups), "seed": asked.seed}
+    if procedure is BOOTSTRAP:
+        run, own = fit.bootstrap, {"n_resamples": asked.bootstrap, "confidence": asked.confidence}
     else:
-        asked.refuse_idle("--permutations", DESIGN)
-    if asked.bootstrap:
-        level = {} if asked.confidence is None else {"confidence": asked.confidence}
-        results.append(fit.bootstrap(asked.bootstrap, groups=groups, seed=seed, **level))
-    else:
-        asked.refuse_idle("--bootstrap", ["confidence"])
-    if asked.cross_validate:
-        repeats = {} if asked.repeats is None else {"n_repeats": asked.repeats}
-        results.append(
-            fit.cross_validate(asked.cross_validate, groups=groups, seed=seed, **repeats)
-        )
-    else:
-        asked.refuse_idle("--cross-validate", ["repeats"])
-    return results
+        run, own = fit.cross_validate, {"n_folds": asked.cross_validate, "n_repeats": asked.repeats}
+    return partial(
+        run, **options, **{key: value for key, value in own.items() if value is not None}
+    )
+
+
+def _work(fit: Any) -> float:
+    """Of one resample: gathering the rows, their products, and the decompositions."""
+    width = len(fit._fitted.dataset.names)
+    return fit.n * (1000 + width**2) + 8 * width**3
+
+
+def _flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
 
 
 def _matrix(file: Path) -> object:

@@ -10,7 +10,7 @@ from canonica.reports import apa
 from canonica.reports.cells import printable, row_labels, runs_that_fit
 from canonica.reports.pictures import Picture, drawn
 from canonica.reports.shortening import READABLE, shortened
-from canonica.tables import Bullets, Column, Figure, Heading, Report, Table
+from canonica.tables import Block, Bullets, Column, Figure, Heading, Report, Table
 
 # Widths are counted in digits. A page of 6.5 inches holds about 92 of 10 points.
 PAGE_WIDTH, PADDING, WIDEST_TEXT = 92, 2, 28
@@ -84,7 +84,7 @@ Typeset = str | Bullets | Grid | Picture
 
 def with_notes(report: Report) -> Report:
     """With the notes as the last section."""
-    notes = [Heading("Notes"), Bullets(report.notes)] if report.notes else []
+    notes: list[Block] = [Heading("Notes"), Bullets(report.notes)] if report.notes else []
     return Report(report.title, [*report.blocks, *notes])
 
 

@@ -1,5 +1,6 @@
 """The result of a canonical correlation analysis."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -19,21 +20,24 @@ from canonica.results.bootstrap import Bootstrap, resample
 from canonica.results.cross_validation import CrossValidation, validate
 from canonica.results.design import PermutationDesign
 from canonica.results.diagnostics import Diagnostics, diagnose
-from canonica.results.display import Result
+from canonica.results.display import Combined, Result
 from canonica.results.fitted import Fitted
-from canonica.results.interpretation import Interpretation, interpret
+from canonica.results.interpretation import Interpretation, Names, interpret
 from canonica.results.labels import by_set, labelled
 from canonica.results.missingness import Missingness, tabulate_gaps
 from canonica.results.pair_notes import pair_notes
 from canonica.results.permutation import PermutationTest, permute
+from canonica.results.plan import Plan, make_plan
 from canonica.results.rearranging import chosen_design
 from canonica.results.resampling import Resampled
 from canonica.results.value_notes import heavy_tails, undeclared_codes
 from canonica.results.variable_set import PairedSet
+from canonica.results.writing.calls import copied, recorded
 from canonica.tables import Report
 
 if TYPE_CHECKING:
     from canonica.results.figures.cancor import CancorPlots
+    from canonica.results.writing.cancor import CancorArticle
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -49,6 +53,8 @@ class CancorResult(Result):
     _pairs: Pairs
     _reading: dict[str, Any] = field(default_factory=dict)
     """The options of `interpretation` that summaries and reports use."""
+    _permuted: pd.Series | None = None
+    """The p-values of an included permutation test, which decide what is retained."""
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
@@ -150,7 +156,12 @@ class CancorResult(Result):
         return significance.effect_size_table(self._roots)
 
     def interpretation(
-        self, functions: int | None = None, *, threshold: float = 0.45, alpha: float = 0.05
+        self,
+        functions: int | None = None,
+        *,
+        threshold: float = 0.45,
+        alpha: float = 0.05,
+        names: Names = None,
     ) -> Interpretation:
         """The table that papers print, for the retained functions.
 
@@ -162,6 +173,8 @@ class CancorResult(Result):
             Loadings of this size or more are marked.
         alpha
             The level of the sequential tests.
+        names
+            What to call the functions: a list in order, or a mapping such as {"CV2": "shape"}.
         """
         if functions is not None:
             check_count("functions", functions, 1, len(self._pairs.correlations))
@@ -175,17 +188,37 @@ class CancorResult(Result):
             functions=functions,
             threshold=threshold,
             alpha=alpha,
+            names=names,
+            permuted=self._permuted,
         )
 
+    @recorded
     def with_interpretation(
-        self, functions: int | None = None, *, threshold: float = 0.45, alpha: float = 0.05
+        self,
+        functions: int | None = None,
+        *,
+        threshold: float = 0.45,
+        alpha: float = 0.05,
+        names: Names = None,
     ) -> Self:
         """The same fit, whose summaries and reports interpret it with these options."""
-        self.interpretation(functions, threshold=threshold, alpha=alpha)
-        return replace(
-            self, _reading={"functions": functions, "threshold": threshold, "alpha": alpha}
-        )
+        checked = self.interpretation(functions, threshold=threshold, alpha=alpha, names=names)
+        reading = {
+            "functions": functions,
+            "threshold": threshold,
+            "alpha": alpha,
+            "names": checked.names,
+        }
+        return replace(self, _reading=reading)
 
+    def including(self, *others: Result) -> Combined:
+        """This fit together with others. A permutation test then decides what is retained."""
+        p = [own.table["p"] for own in others if isinstance(own, PermutationTest)]
+        if not p or np.isnan(p[-1].iloc[0]):
+            return Combined(self, others)
+        return Combined(copied(self, _permuted=p[-1]), others)
+
+    @recorded
     def approximation(self, functions: int | None = None) -> Approximation:
         """The correlation matrices as the first few functions reproduce them.
 
@@ -197,10 +230,12 @@ class CancorResult(Result):
         check_count("functions", functions, 1, most)
         return approximate(self.x, self.y, self.cross_correlations, functions, self.notes)
 
+    @recorded
     def diagnostics(self) -> Diagnostics:
         """Normality, outliers, collinearity, curvature and rows per variable."""
         return diagnose(self._fitted, self.notes)
 
+    @recorded
     def permutation_test(
         self,
         n_permutations: int | None = None,
@@ -225,6 +260,7 @@ class CancorResult(Result):
         design = chosen_design(design, blocks=blocks, groups=groups, matrix=permutations)
         return permute(self._resampled, design, n_permutations, seed, self._resampling_notes)
 
+    @recorded
     def bootstrap(
         self,
         n_resamples: int = 2000,
@@ -249,6 +285,7 @@ class CancorResult(Result):
             seed=seed,
         )
 
+    @recorded
     def cross_validate(
         self,
         n_folds: int | None = None,
@@ -264,6 +301,21 @@ class CancorResult(Result):
         """
         options = {"n_folds": n_folds, "n_repeats": n_repeats, "groups": groups, "seed": seed}
         return validate(self._resampled, self._resampling_notes, **options)
+
+    def plan(
+        self,
+        targets: Any,
+        *,
+        bounds: Any = None,
+        fixed: Any = None,
+        confidence: float = 0.95,
+    ) -> Plan:
+        """The most ordinary settings of x that should give the `targets`, a dict of values of y.
+
+        `bounds` gives inputs a lowest and a highest value; by default, their range in the data.
+        `fixed` holds inputs at a value or level.
+        """
+        return make_plan(self._fitted, targets, bounds, fixed, confidence, self.notes)
 
     @property
     def _resampled(self) -> Resampled:
@@ -309,6 +361,11 @@ class CancorResult(Result):
         from canonica.results.figures.cancor import CancorPlots
 
         return CancorPlots(self)
+
+    def _article(self, included: Sequence[Result]) -> "CancorArticle":
+        from canonica.results.writing.cancor import CancorArticle
+
+        return CancorArticle(self, included)
 
     def _layout(self, full: bool) -> Report:
         return cancor_output.layout(self, self.interpretation(**self._reading), full)

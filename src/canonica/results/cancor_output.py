@@ -57,27 +57,26 @@ SET_TABLES: Shown = {
     "loadings": ("Loadings: correlations with the set's own variates", "fixed"),
     "cross_loadings": ("Cross-loadings: correlations with the other set's variates", "fixed"),
 }
+NULL = "that this correlation and all later ones are zero"
 SHARES = ("adequacy", "redundancy", "raw_adequacy", "raw_redundancy")
 
 
 def layout(fit: "CancorResult", reading: Interpretation, full: bool) -> Report:
     tests, effects = fit.sequential_tests, fit.effect_sizes
-    null = "that this correlation and all later ones are zero"
     blocks: list[str | Table] = [
         _data_used(fit),
         _finding(tests, effects, reading.alpha),
-        _effects_table(effects),
-        chosen_table(f"Tests {null}", tests, RAO_COLUMNS),
+        effects_table(effects),
+        rao_table(tests),
     ]
     if full:
-        blocks.append(chosen_table(f"Chi-square tests {null}", tests, CHI_SQUARE_COLUMNS))
+        blocks.append(chosen_table(f"Chi-square tests {NULL}", tests, CHI_SQUARE_COLUMNS))
     blocks += [overall_table(fit.multivariate_tests), *reading._blocks()]
     if full:
         blocks += _detail_tables(fit)
         if fit._fitted.dataset.gaps:
             blocks += fit.missingness._blocks(full=False)
-    if len(labels := fit.variable_labels):
-        blocks.append(matrix_table("Variable labels", labels.to_frame("Label"), "text"))
+    blocks += label_tables(fit.variable_labels)
     return Report("Canonical correlation analysis", blocks, reading.notes)
 
 
@@ -103,11 +102,12 @@ def content(fit: "CancorResult", reading: Interpretation) -> dict[str, Any]:
 
 def _data_used(fit: "CancorResult") -> str:
     dropped = f" ({counted(fit.n_dropped, 'row')} dropped)" if fit.n_dropped else ""
+    return f"n = {fit.n:,}{dropped}. {sets_used(fit)}"
+
+
+def sets_used(fit: "CancorResult") -> str:
     sets = {"x": fit.x.variables, "y": fit.y.variables, "Partialled out of both": fit.covariates}
-    listed = " ".join(
-        f"{role}: {preview(names, 12)}." for role, names in sets.items() if len(names)
-    )
-    return f"n = {fit.n:,}{dropped}. {listed}"
+    return " ".join(f"{role}: {preview(names, 12)}." for role, names in sets.items() if len(names))
 
 
 def wilks_phrase(tests: pd.DataFrame) -> str:
@@ -131,7 +131,17 @@ def _finding(tests: pd.DataFrame, effects: pd.DataFrame, alpha: float) -> str:
     )
 
 
-def _effects_table(effects: pd.DataFrame) -> Table:
+def rao_table(tests: pd.DataFrame, null: str = NULL) -> Table:
+    return chosen_table(f"Tests {null}", tests, RAO_COLUMNS)
+
+
+def label_tables(labels: pd.Series) -> list[Table]:
+    return (
+        [matrix_table("Variable labels", labels.to_frame("Label"), "text")] if len(labels) else []
+    )
+
+
+def effects_table(effects: pd.DataFrame) -> Table:
     footnotes = [
         "Adjusted r (Lawley) and shrunken r² (Cohen) allow for chance. Share: the function's part "
         "of 1 - lambda. Size: shrunken r² against Cohen's marks."

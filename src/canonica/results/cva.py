@@ -1,5 +1,6 @@
 """The result of a canonical variate analysis."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -23,10 +24,12 @@ from canonica.results.labels import function_index, labelled, variable_index
 from canonica.results.permutation import PermutationTest, permute
 from canonica.results.rearranging import chosen_design
 from canonica.results.resampling import Resampled
+from canonica.results.writing.calls import recorded
 from canonica.tables import Report
 
 if TYPE_CHECKING:
     from canonica.results.figures.cva import CvaPlots
+    from canonica.results.writing.cva import CvaArticle
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -212,6 +215,7 @@ class CvaResult(Result):
             rows[name] = [np.trace(shares), actual @ predicted, actual.max()]
         return pd.DataFrame(rows, pd.Index(["accuracy", "chance", "largest_group"])).T
 
+    @recorded
     def permutation_test(
         self,
         n_permutations: int | None = None,
@@ -319,6 +323,11 @@ class CvaResult(Result):
         from canonica.results.figures.cva import CvaPlots
 
         return CvaPlots(self)
+
+    def _article(self, included: Sequence[Result]) -> "CvaArticle":
+        from canonica.results.writing.cva import CvaArticle
+
+        return CvaArticle(self, included)
 
     def _layout(self, full: bool) -> Report:
         return cva_output.layout(self, full)

@@ -7,9 +7,10 @@ import pandas as pd
 from canonica.notes import counted, preview, quote
 from canonica.results.cancor_output import (
     CHI_SQUARE_COLUMNS,
-    RAO_COLUMNS,
     Shown,
+    label_tables,
     overall_table,
+    rao_table,
     wilks_phrase,
 )
 from canonica.results.labels import chosen_table, matrix_table
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from canonica.results.cva import CvaResult
 
 ALPHA = 0.05
+NULL = "that the groups differ on neither this variate nor a later one"
 ROOT_COLUMNS: Shown = {
     "eigenvalue": ("Eigenvalue", "general"),
     "share": ("Share", "percent"),
@@ -35,32 +37,26 @@ ACCURACY_NAMES = {"resubstitution": "Fitted cases", "leave_one_out": "Leave-one-
 
 def layout(fit: "CvaResult", full: bool) -> Report:
     tests = fit.sequential_tests
-    null = "that the groups differ on neither this variate nor a later one"
     blocks: list[str | Table] = [
         _data_used(fit),
         _finding(tests),
-        _roots_table(fit),
-        chosen_table(f"Tests {null}", tests, RAO_COLUMNS),
+        roots_table(fit),
+        rao_table(tests, NULL),
     ]
     if full:
-        blocks.append(chosen_table(f"Chi-square tests {null}", tests, CHI_SQUARE_COLUMNS))
+        blocks.append(chosen_table(f"Chi-square tests {NULL}", tests, CHI_SQUARE_COLUMNS))
     blocks += [
         overall_table(fit.multivariate_tests, "Tests that all group means are equal"),
-        matrix_table("Standardized coefficients", fit.standardized_coefficients),
-        matrix_table("Structure: pooled within-group correlations", fit.within_structure),
+        *reading_tables(fit),
     ]
     if full:
         raw = [fit.coefficients, fit.covariate_coefficients, fit.constants.to_frame("(constant)").T]
         blocks += [
             matrix_table("Structure: total correlations", fit.total_structure),
             matrix_table("Raw coefficients", pd.concat(raw), "general"),
+            _confusion_table("Fitted cases", fit.confusion),
         ]
-    blocks += [_groups_table(fit), _accuracy_table(fit)]
-    if full:
-        blocks.append(_confusion_table("Fitted cases", fit.confusion))
-    blocks.append(_confusion_table("Leave-one-out", fit.leave_one_out_confusion))
-    if len(labels := fit.variable_labels):
-        blocks.append(matrix_table("Variable labels", labels.to_frame("Label"), "text"))
+    blocks += label_tables(fit.variable_labels)
     return Report("Canonical variate analysis", blocks, fit.notes)
 
 
@@ -88,7 +84,17 @@ def _finding(tests: pd.DataFrame) -> str:
     return f"The groups differ: {wilks_phrase(tests)}."
 
 
-def _roots_table(fit: "CvaResult") -> Table:
+def reading_tables(fit: "CvaResult") -> list[Table]:
+    return [
+        matrix_table("Standardized coefficients", fit.standardized_coefficients),
+        matrix_table("Structure: pooled within-group correlations", fit.within_structure),
+        _groups_table(fit),
+        _accuracy_table(fit),
+        _confusion_table("Leave-one-out", fit.leave_one_out_confusion),
+    ]
+
+
+def roots_table(fit: "CvaResult") -> Table:
     shares = fit.eigenvalue_shares
     frame = fit.eigenvalues.to_frame().assign(
         share=shares, cumulative=shares.cumsum(), correlation=fit.correlations

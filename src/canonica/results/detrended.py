@@ -17,6 +17,7 @@ from canonica.results.f_test import FTest
 from canonica.results.labels import chosen_table
 from canonica.results.model import AxisChoice, Model, Scaling, Scores, axis_index
 from canonica.results.ordination import DISJOINT, SITE_POWERS, TIE, Ordination
+from canonica.results.writing.calls import derived
 from canonica.tables import Report
 
 IMPLAUSIBLE_LENGTH = 20
@@ -41,7 +42,7 @@ class DetrendedOrdination(Model):
 
     @property
     def undetrended(self) -> Ordination:
-        return Ordination(self._fit, self._remarks)
+        return derived(Ordination(self._fit, self._remarks), self, "undetrended")
 
     @property
     def eigenvalues(self) -> FloatArray:

@@ -2,16 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from canonica.errors import OptionError
+from canonica.reports.formats import SUFFIXES, WITH_FIGURES, save_report
 from canonica.reports.records import FORMAT_VERSION, plain, render_json
 from canonica.reports.saving import checked_destination, save
 from canonica.reports.text import render_text
 from canonica.tables import Heading, Report
 from canonica.version import __version__
 
-REPORT_SUFFIXES = (".json", ".txt")
+if TYPE_CHECKING:
+    from canonica.results.writing.article import Article
+
+REPORT_SUFFIXES = (*SUFFIXES, ".json")
 
 
 class Summary(str):
@@ -39,12 +45,18 @@ class Summary(str):
 class Result(ABC):
     method: str
     """The name of the analysis in JSON."""
+    _call: tuple[str, ...] = ()
+    """The steps of the Python call that made it, which `writing.calls.recorded` keeps."""
 
     @abstractmethod
     def _layout(self, full: bool) -> Report: ...
 
     @abstractmethod
     def _content(self) -> dict[str, Any]: ...
+
+    def _article(self, included: Sequence["Result"]) -> "Article[Any] | None":
+        """Override this to give a method the full report. Otherwise its layout is saved."""
+        return None
 
     @property
     def _key(self) -> str:
@@ -61,16 +73,33 @@ class Result(ABC):
     def to_dict(self) -> dict[str, Any]:
         """What `report` writes as JSON."""
         header = {"format_version": FORMAT_VERSION, "canonica_version": __version__}
-        return header | {"method": self.method} | dict(plain(self._content()))
+        return (
+            header
+            | {"method": self.method}
+            | dict(plain(self._content()))
+            | self.including()._words()
+        )
 
     def report(self, path: str | PathLike[str]) -> None:
-        """Save the whole result, as .json or .txt."""
+        """Save a report, as .html, .docx, .xlsx, .md, .tex or .txt, or every number as .json."""
         file = checked_destination(path, REPORT_SUFFIXES)
-        is_json = file.suffix.lower() == ".json"
-        save(file, (render_json(self.to_dict()) if is_json else self.summary(full=True)) + "\n")
+        suffix = file.suffix.lower()
+        if suffix == ".json":
+            save(file, render_json(self.to_dict()) + "\n")
+        else:
+            save_report(self.including()._report(figures=suffix in WITH_FIGURES), file)
 
-    def including(self, *others: "Result") -> "Result":
-        """One report of this result followed by others, such as its diagnostics."""
+    def paragraph(self) -> str:
+        """The methods and, after a blank line, the results, in APA style."""
+        if not (article := self._article(())):
+            raise OptionError(
+                "This result has no paragraph of its own. Use summary(), or add it to that of a "
+                "fit, as in fit.including(result).paragraph()."
+            )
+        return "\n\n".join(article.paragraphs())
+
+    def including(self, *others: "Result") -> "Combined":
+        """This result together with others, such as its permutation test, for one report."""
         return Combined(self, others)
 
     def __repr__(self) -> str:
@@ -80,9 +109,52 @@ class Result(ABC):
         return self.summary()._repr_html_()
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class Combined(Result):
-    def __init__(self, first: Result, others: Sequence[Result]) -> None:
-        self.method, self._first, self._others = first.method, first, others
+    _first: Result
+    _others: Sequence[Result]
+    _command: str = ""
+    """The command line, if that is what made it."""
+    _left_out: Sequence[str] = ()
+    """What the command would have included, and why it did not."""
+
+    def __post_init__(self) -> None:
+        for other in self._others:
+            if not isinstance(other, Result):
+                raise OptionError(
+                    "including takes results, such as fit.permutation_test(), not a "
+                    f"{type(other).__name__}."
+                )
+        object.__setattr__(self, "method", self._first.method)
+
+    def including(self, *others: Result) -> "Combined":
+        joined = self._first.including(*self._others, *others)
+        return replace(joined, _command=self._command, _left_out=self._left_out)
+
+    def _article(self, included: Sequence[Result]) -> "Article[Any] | None":
+        if article := self._first._article([*self._others, *included]):
+            article.left_out = self._left_out
+        return article
+
+    def _report(self, figures: bool) -> Report:
+        from canonica.results.writing.repeating import repeating
+
+        if not (article := self._article(())):
+            return self._layout(full=True)
+        return article.report(repeating(self._first, self._others, self._command), figures)
+
+    def _words(self) -> dict[str, Any]:
+        """The text of the report, for JSON."""
+        from canonica.results.writing.repeating import python_call
+
+        if not (article := self._article(())):
+            return {}
+        return {
+            "finding": article.finding(),
+            "paragraph": "\n\n".join(article.paragraphs()),
+            "call": self._command or python_call(self._first, self._others),
+            "left_out": list(self._left_out),
+        }
 
     def _layout(self, full: bool) -> Report:
         first, *others = (result._layout(full) for result in (self._first, *self._others))

@@ -1,11 +1,13 @@
 """The table that papers print, with the functions worth reading and the traps in reading them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from canonica.errors import OptionError
 from canonica.inference.interpretation import (
     ROWS_FOR_ONE,
     ROWS_FOR_TWO,
@@ -18,6 +20,8 @@ from canonica.results.display import Result
 from canonica.results.labels import by_set
 from canonica.results.variable_set import PairedSet
 from canonica.tables import Column, Report, Table
+
+Names = str | Sequence[str] | Mapping[str, str] | None
 
 ADEQUACY, REDUNDANCY = "(adequacy)", "(redundancy)"
 COMMUNALITY = ("retained", "communality")
@@ -45,7 +49,12 @@ class Interpretation(Result):
     """One row for each case of masking, suppression or opposite signs."""
     threshold: float
     alpha: float
+    names: dict[str, str]
+    """What the user calls the functions, by CV1, CV2 and so on."""
     notes: tuple[Note, ...]
+
+    def _named(self, function: Any) -> str:
+        return f"{function} ({self.names[function]})" if function in self.names else function
 
     def _layout(self, full: bool) -> Report:
         return Report("Interpretation", self._blocks(), self.notes)
@@ -56,7 +65,9 @@ class Interpretation(Result):
     def _blocks(self) -> list[str | Table]:
         # Once the tests stop, every later function has the same reason.
         reasons = self.reasons.iloc[: len(self.retained) + 1]
-        sentences = " ".join(f"{function} is {reason}." for function, reason in reasons.items())
+        sentences = " ".join(
+            f"{self._named(function)} is {reason}." for function, reason in reasons.items()
+        )
         if len(reasons) < len(self.reasons):
             sentences += " Nor is any later function."
         return [sentences, self._display_table()] if self.retained else [sentences]
@@ -71,10 +82,11 @@ class Interpretation(Result):
                 np.where(is_summary, np.array(None), table[name, key])
                 for key in ("coefficient", "loading")
             )
+            group = self._named(name)
             columns += [
-                Column("Coef", coefficients, group=name),
-                Column("Loading", loadings, group=name, marked=marked[name].tolist()),
-                Column("Squared", table[name, "squared_loading"], "percent", name),
+                Column("Coef", coefficients, group=group),
+                Column("Loading", loadings, group=group, marked=marked[name].tolist()),
+                Column("Squared", table[name, "squared_loading"], "percent", group),
             ]
         columns.append(Column("Communality", table[COMMUNALITY], "percent"))
         footnotes = [
@@ -106,8 +118,12 @@ def interpret(
     functions: int | None,
     threshold: float,
     alpha: float,
+    names: Names,
+    permuted: pd.Series | None,
 ) -> Interpretation:
-    significant = count_significant(tests["rao_p"].to_numpy(), alpha)
+    """`permuted` has the p-values of a permutation test, which then decide instead of Rao's."""
+    tests = tests.assign(p=tests["rao_p"] if permuted is None else permuted)
+    significant = count_significant(tests["p"].to_numpy(), alpha)
     count = significant if functions is None else functions
     retained = tests.index[:count].tolist()
     coefficients = by_set(
@@ -116,20 +132,36 @@ def interpret(
     loadings = by_set({role: own.loadings[retained] for role, own in sets.items()})
     return Interpretation(
         retained,
-        _reasons(tests, count, significant, alpha),
+        _reasons(tests, count, significant, alpha, "" if permuted is None else "permutation "),
         by_set({role: _set_table(own, retained) for role, own in sets.items()}),
         loadings.abs() >= threshold,
         _flags(coefficients, loadings, threshold),
         threshold,
         alpha,
+        _checked_names(names, tests.index.tolist()),
         notes + _sample_size_notes(n, sum(own.rank for own in sets.values()), count),
     )
 
 
-def _reasons(tests: pd.DataFrame, count: int, significant: int, alpha: float) -> pd.Series:
+def _checked_names(names: Names, functions: list[str]) -> dict[str, str]:
+    given: Any = [] if names is None else [names] if isinstance(names, str) else names
+    if not isinstance(given, Mapping) and np.iterable(given):
+        given = {f"CV{number}": name for number, name in enumerate(given, 1)}
+    if not isinstance(given, Mapping) or not all(isinstance(own, str) for own in given.values()):
+        raise OptionError("names takes text for each function, as in ['size', 'shape'].")
+    if unknown := [function for function in given if function not in functions]:
+        raise OptionError(
+            f"There is no function {preview(unknown)} to name. The fit has {preview(functions)}."
+        )
+    return {function: name.strip() for function, name in given.items() if name.strip()}
+
+
+def _reasons(
+    tests: pd.DataFrame, count: int, significant: int, alpha: float, kind: str
+) -> pd.Series:
     reasons = []
-    for k, (r, p) in enumerate(zip(tests["correlation"], tests["rao_p"], strict=True)):
-        figures = f"(r² = {r**2:.3f}, {p_phrase(p)})"
+    for k, (r, p) in enumerate(zip(tests["correlation"], tests["p"], strict=True)):
+        figures = f"(r² = {r**2:.3f}, {kind}{p_phrase(p)})"
         if k < significant:
             test = f"it is significant at {alpha:g} {figures}"
         elif k == significant:

@@ -20,9 +20,11 @@ from canonica.results.f_test import FTest, Tester, f_test, inverted
 from canonica.results.labels import variable_index
 from canonica.results.rearranging import chosen_design
 from canonica.results.selection import Selection, select
+from canonica.results.writing.calls import SELECTED, derived, recorded
 
 if TYPE_CHECKING:
     from canonica.results.figures.ordination import OrdinationPlots
+    from canonica.results.writing.ordination import OrdinationArticle
 
 Scores = Literal["species", "sites", "fitted_sites", "biplot", "centroids", "regression"]
 Scaling = Literal["species", "sites", "symmetric", "none"]
@@ -124,6 +126,7 @@ class Model(Result):
         self, kind: Scores = "sites", scaling: Scaling | None = None, axes: AxisChoice = None
     ) -> pd.DataFrame: ...
 
+    @recorded
     def permutation_test(
         self,
         by: Literal["term", "margin", "axis"] | None = None,
@@ -146,6 +149,7 @@ class Model(Result):
         found = f_test(self._fit, Tester(self._fit, design, n_permutations), by, names, seed)
         return replace(found, notes=found.notes + self._remarks)
 
+    @recorded
     def forward_selection(
         self,
         n_permutations: int | None = None,
@@ -180,12 +184,18 @@ class Model(Result):
 
         return OrdinationPlots(self)
 
+    def _article(self, included: Sequence[Result]) -> "OrdinationArticle":
+        from canonica.results.writing.ordination import OrdinationArticle
+
+        return OrdinationArticle(self, included)
+
     def _with_terms(self, names: list[Hashable]) -> Self:
         if not names:
             raise DataError("No term was selected, so there is no model of them.")
         fit = self._fit.with_terms([term for term in self._fit.terms if term.name in names])
         message = "These terms were selected on the same data, so tests of them are optimistic."
-        return replace(self, _fit=fit, _remarks=(Note("selected", message),))
+        model = replace(self, _fit=fit, _remarks=(Note("selected", message),))
+        return derived(model, self, SELECTED)
 
     @abstractmethod
     def _axis_notes(self) -> tuple[Note, ...]: ...

@@ -1,6 +1,6 @@
 """The result of `varpart`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -20,10 +20,15 @@ from canonica.results.f_test import COLUMNS, Tester, f_ratio
 from canonica.results.labels import chosen_table
 from canonica.results.rearranging import Permuted, chosen_design
 from canonica.results.resampling import running
+from canonica.results.writing.calls import recorded
 from canonica.tables import Report, Style
 
 if TYPE_CHECKING:
     pass
+
+if TYPE_CHECKING:
+    from canonica.results.figures.varpart import PartitionPlots
+    from canonica.results.writing.varpart import PartitionArticle
 
 SHARES: dict[str, tuple[str, Style]] = {
     "r_squared": ("R²", "fixed"),
@@ -106,6 +111,7 @@ class Partition(Result):
             check_choice("Each set", name, self.sets)
         return self._shares([*sets, *given]) - self._shares(given)
 
+    @recorded
     def permutation_test(
         self,
         n_permutations: int | None = None,
@@ -163,6 +169,18 @@ class Partition(Result):
         own, adjustment = self._span(sets), self._fit.adjustment
         values = own.shape[1], adjustment.r_squared(own), adjustment.adjusted(own)
         return pd.Series(values, ["df", *SHARES])
+
+    @property
+    def plot(self) -> "PartitionPlots":
+        """Figures, as in `.plot.NAME(ax=None)`."""
+        from canonica.results.figures.varpart import PartitionPlots
+
+        return PartitionPlots(self)
+
+    def _article(self, included: Sequence[Result]) -> "PartitionArticle":
+        from canonica.results.writing.varpart import PartitionArticle
+
+        return PartitionArticle(self, included)
 
     def _layout(self, full: bool) -> Report:
         blocks = (

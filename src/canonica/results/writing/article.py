@@ -1,0 +1,144 @@
+"""The outline that the report of every method follows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+from canonica.errors import OptionError
+from canonica.results.display import Result
+from canonica.tables import Block, Bullets, Figure, Finding, Heading, Report, Subheading, Table
+from canonica.version import __version__
+
+Main = TypeVar("Main", bound=Result)
+Other = TypeVar("Other", bound=Result)
+
+# A note goes with the data, unless its code is one of these.
+PLACES = {
+    "Assumptions": "heavy_tails small_sample small_groups unequal_covariances nearly_collinear "
+    "negative_eigenvalues disjoint not_converged",
+    "Tests": "selected",
+    "Interpretation": "tied tied_correlations negative_fractions almost_exact indispensable_rows",
+}
+_PLACE_OF = {code: place for place, codes in PLACES.items() for code in codes.split()}
+
+
+class Article(ABC, Generic[Main]):
+    """What one method has to say. Subclass it, and return it from `Result._article`.
+
+    The rest is done here: the result's notes are shared out among the sections, each included
+    result is shown under Tests, and the tables of the full layout that no section shows come last.
+    """
+
+    left_out: Sequence[str] = ()
+    """What the command did not include, and why."""
+
+    def __init__(self, result: Main, included: Sequence[Result] = ()) -> None:
+        self.result, self.included = result, list(included)
+
+    @abstractmethod
+    def finding(self) -> str:
+        """In plain words."""
+
+    @abstractmethod
+    def methods(self) -> list[str]:
+        """Sentences in APA style."""
+
+    @abstractmethod
+    def results(self) -> list[str]:
+        """Sentences in APA style."""
+
+    def data(self) -> Sequence[Block]:
+        return []
+
+    def assumptions(self) -> Sequence[Block]:
+        return []
+
+    def tests(self) -> Sequence[Block]:
+        return []
+
+    def interpretation(self) -> Sequence[Block]:
+        return []
+
+    def figures(self) -> Sequence[Figure]:
+        return []
+
+    def checks(self) -> Sequence[Result]:
+        """Results to show under Assumptions, whether or not they were included."""
+        return []
+
+    def find(self, kind: type[Other]) -> Other | None:
+        """The last included result of this class."""
+        return next((own for own in reversed(self.included) if isinstance(own, kind)), None)
+
+    def paragraphs(self) -> list[str]:
+        """The methods, and the results."""
+        methods = [*self.methods(), f"The analysis was run in canonica {__version__}."]
+        return [" ".join(filter(None, sentences)) for sentences in (methods, self.results())]
+
+    def report(self, repeating: Sequence[Block], figures: bool) -> Report:
+        layout, checks = self.result._layout(full=True), self.checks()
+        others = [own for own in self.included if own not in checks]
+        sections = {
+            "Data": [*self.data()],
+            "Assumptions": [*self.assumptions()],
+            "Tests": [*self.tests()],
+            "Interpretation": [*self.interpretation()],
+        }
+        for title, blocks in sections.items():
+            blocks += _listed(note for note in layout.notes if _place(note) == title)
+        sections["Tests"] += _listed(self.left_out)
+        seen, further = set(layout.notes), list(layout.blocks)
+        for title, parts in {"Assumptions": checks, "Tests": others}.items():
+            for result in parts:
+                brief, full = (_distinct(result._layout(own), layout) for own in (False, True))
+                notes = [note for note in brief.notes if note not in seen]
+                sections[title] += [Subheading(brief.title), *brief.blocks, *_listed(notes)]
+                seen.update(notes)
+                further += full.blocks
+        shown = [_outline(table) for own in sections.values() for table in tables_in(own)]
+        methods, results = self.paragraphs()
+        sections |= {
+            "Figures": [*self.figures()] if figures else [],
+            "For your paper": [Subheading("Method"), methods, Subheading("Results"), results],
+            "To repeat this analysis": [*repeating],
+            "Further tables": [own for own in tables_in(further) if _outline(own) not in shown],
+        }
+        body = [block for title, own in sections.items() if own for block in (Heading(title), *own)]
+        return Report(layout.title, [Finding(self.finding()), *body])
+
+
+def tables_in(blocks: Iterable[Block]) -> list[Table]:
+    return [block for block in blocks if isinstance(block, Table)]
+
+
+def check_same_fit(other: Result, is_same: bool) -> None:
+    """Or the paragraph would report the test of one model as that of another."""
+    if not is_same:
+        name = other.method.replace("_", " ")
+        raise OptionError(f"The included {name} is of another fit. Run it on this one.")
+
+
+def _place(note: str) -> str:
+    return _PLACE_OF.get(getattr(note, "code", ""), "Data")
+
+
+def _listed(items: Iterable[str]) -> list[Block]:
+    return [bullets] if (bullets := Bullets(items)) else []
+
+
+def _outline(table: Table) -> tuple[str, int]:
+    """A full layout may repeat a title with more rows."""
+    return table.title, sum(1 for _ in table.labels[0].values)
+
+
+def _distinct(part: Report, main: Report) -> Report:
+    """A table with a title that the main result also uses says whose it is."""
+    taken = {table.title.partition(":")[0] for table in tables_in(main.blocks)}
+    blocks = [
+        replace(own, title=f"{part.title}: {own.title}")
+        if isinstance(own, Table) and own.title in taken
+        else own
+        for own in part.blocks
+    ]
+    return replace(part, blocks=blocks)
