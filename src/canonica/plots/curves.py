@@ -33,11 +33,11 @@ def local_means(x: FloatArray, values: pd.DataFrame, weights: FloatArray) -> pd.
 def draw_curves(ax: Axes, curves: pd.DataFrame, rug: FloatArray, titles: tuple[str, str]) -> None:
     """A line for each column, over the index, and a tick for each place that was observed."""
     lines = [
-        ax.plot(curves.index, values, **look(k).line)[0]
+        ax.plot(curves.index, values, **look(k).line())[0]
         for k, values in enumerate(curves.to_numpy().T)
     ]
     rug = rug[sample_rows(len(rug))]
-    ticks = markers("|", GREY, 5) | {"transform": ax.get_xaxis_transform()}
+    ticks = markers("|", GREY, 5, transform=ax.get_xaxis_transform())
     ax.plot(rug, np.full(len(rug), 0.012), **ticks)
     ax.margins(0.02, 0.06)
     axis_titles(ax, *titles)

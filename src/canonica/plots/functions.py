@@ -49,19 +49,19 @@ def draw_shares(ax: Axes, series: dict[str, pd.Series], title: str) -> None:
 def draw_correlations(ax: Axes, table: pd.DataFrame) -> None:
     """`correlation` and, from a test, the `joint` statistic, its `critical` value and its `p`."""
     places, names = np.arange(len(table)), table.index.tolist()
-    ring = markers("o", INK, 8, hollow=True) | {"clip_on": False, "zorder": 4}
+    ring = markers("o", INK, 8, hollow=True, clip_on=False, zorder=4)
     (own,) = ax.plot(places, table["correlation"], **ring)
     if "joint" in table:
         null = ax.bar(places, table["critical"], 0.5, color=PALE, edgecolor=GREY, linewidth=THIN)
         (joint,) = ax.plot(places, table["joint"], **markers("D", BLUE, 4), clip_on=False, zorder=3)
         entries: list[tuple[Artist, str]] = [
-            (own, "r of this function"),
-            (joint, "With all later ones, √(1 \N{MINUS SIGN} Λ)"),
-            (null[0], "95% of permuted √(1 \N{MINUS SIGN} Λ)"),
+            (own, "r"),
+            (joint, "Tested, √(1 \N{MINUS SIGN} Λ)"),
+            (null[0], "95% of its null"),
         ]
         legend(ax, entries)
         names = [f"{name}\n{_p_phrase(p)}" for name, p in table["p"].items()]
-    ax.set_ylim(0, 1)
+    ax.set_ylim(0, 1.04)
     _name_categories(ax, names)
     axis_titles(ax, y="Canonical correlation")
 
@@ -75,4 +75,4 @@ def _p_phrase(p: float) -> str:
 def _name_categories(ax: Axes, names: list[str]) -> None:
     margin = 0.6 + max(0, 3 - len(names)) / 2  # so that one bar does not fill the axes
     ax.set_xlim(-margin, len(names) - 1 + margin)
-    name_columns(ax, range(len(names)), names)
+    name_columns(ax, range(len(names)), names, 0.95 * extent(ax)[0])

@@ -45,8 +45,8 @@ class Groups:
         rows = sample_rows(len(self.scores))
         size, alpha = marker_weight(len(rows))
         for k in range(len(self.centroids)):
-            options = {"markersize": size, "alpha": 0.8 * alpha, "markeredgewidth": 0}
-            yield self.scores[rows[self.codes[rows] == k]], look(k).points | options
+            options = look(k).points(size=size, alpha=0.8 * alpha, markeredgewidth=0)
+            yield self.scores[rows[self.codes[rows] == k]], options
 
 
 def draw_ellipses(ax: Axes, groups: Groups, level: float, titles: tuple[str, str]) -> None:
@@ -62,7 +62,7 @@ def draw_ellipses(ax: Axes, groups: Groups, level: float, titles: tuple[str, str
         if (covariance := groups.covariance(k)) is not None:
             variances, directions = np.linalg.eigh(covariance)
             outline = centres[k] + ring * np.sqrt(np.maximum(variances, 0)) @ directions.T
-            ax.plot(*outline.T, zorder=3, **look(k).line | {"linewidth": 1.1 if is_few else 0.6})
+            ax.plot(*outline.T, zorder=3, **look(k).line(1.1 if is_few else 0.6))
         entries.append((ax.plot(*centres[k], **_centroid(k))[0], names[k]))
 
     labels, largest = Labels(ax), np.argsort(-groups.sizes, kind="stable")[:MOST_NAMED]
@@ -81,14 +81,14 @@ def draw_strips(ax: Axes, groups: Groups, level: float, title: str) -> None:
         ax.plot(points[:, 0], k + rng.uniform(-0.28, 0.28, len(points)), **options)
         if (covariance := groups.covariance(k)) is not None:
             half = special.ndtri((1 + level) / 2) * np.sqrt(covariance.item())
-            ends = {"marker": "|", "markersize": 7, "zorder": 3}
-            ax.plot(centres[k] + [-half, half], [k, k], color=INK, linewidth=1, **ends)
+            ends = centres[k] - half, centres[k] + half
+            ax.plot(ends, [k, k], "|-", color=INK, linewidth=1, markersize=7, zorder=3)
         ax.plot(centres[k], k, **_centroid(k))
     ax.set_ylim(len(centres) - 0.5, -0.5)
-    name_rows(ax, range(len(centres)), display_names(groups.centroids.index), len(centres))
-    axis_titles(ax, title)
+    name_rows(ax, range(len(centres)), display_names(groups.centroids.index), style.extent(ax)[1])
+    axis_titles(ax, title, *display_names(groups.centroids.index.names))
 
 
 def _centroid(number: int) -> dict[str, Any]:
     edge = "white" if look(number).colour == INK else INK
-    return look(number).points | {"markersize": 7.5, "markeredgecolor": edge, "zorder": 5}
+    return look(number).points(size=7, markeredgecolor=edge, zorder=5)

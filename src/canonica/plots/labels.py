@@ -34,7 +34,7 @@ class Labels(Artist):
         self._texts: list[Text] = []
         self._required: list[bool] = []
         self._font_sizes: list[float] = []
-        self._anchors = self._marks = np.empty((0, 2))
+        self._anchors = self._marks = self._symbols = np.empty((0, 2))
         self._placed_for: object = None
         self._leaders = LineCollection([], colors=GREY, linewidths=0.4, zorder=2.5)
         ax.add_collection(self._leaders, autolim=False)
@@ -57,8 +57,12 @@ class Labels(Artist):
         self._font_sizes += [size] * len(points)
         self._anchors = np.vstack([self._anchors, points])
 
-    def avoid(self, points: FloatArray) -> None:
-        self._marks = np.vstack([self._marks, points[:: len(points) // MOST_MARKS + 1]])
+    def avoid(self, points: FloatArray, firmly: bool = False) -> None:
+        points = points[:: len(points) // MOST_MARKS + 1]
+        if firmly:
+            self._symbols = np.vstack([self._symbols, points])
+        else:
+            self._marks = np.vstack([self._marks, points])
 
     def avoid_spokes(self, tips: FloatArray) -> None:
         """Keep clear of lines from the origin to these points."""
@@ -75,12 +79,13 @@ class Labels(Artist):
         ax, pixels = self._ax, float(np.asarray(renderer.points_to_pixels(1.0)))
         to_points = ax.transData + Affine2D().translate(*-ax.bbox.p0).scale(1 / pixels)
         anchors, required = to_points.transform(self._anchors), np.array(self._required)
-        marks, origin = to_points.transform(self._marks), to_points.transform((0, 0))
-        frame = ax.bbox.size / pixels
+        marks, symbols = to_points.transform(self._marks), to_points.transform(self._symbols)
+        origin = to_points.transform((0, 0))
+        frame = np.array(ax.bbox.size) / pixels
         wanted = required & ((anchors >= 0) & (anchors <= frame)).all(axis=1)
         for factor in FONT_FACTORS:
             sizes = self._measure(renderer, factor) / pixels
-            centres = place_labels(anchors, sizes, required, marks, frame, origin)
+            centres = place_labels(anchors, sizes, required, marks, symbols, frame, origin)
             shown = ~np.isnan(centres[:, 0])
             if shown[wanted].all():
                 break

@@ -13,7 +13,7 @@ import pandas as pd
 
 from canonica.arrays import BoolArray
 from canonica.plots import style
-from canonica.plots.style import BLUE, GREY, INK, PALE, THIN, VERMILION, look
+from canonica.plots.style import BLUE, BROWN, GREY, INK, PALE, THIN, VERMILION, look
 from canonica.plots.text import (
     axis_titles,
     decimal,
@@ -21,6 +21,7 @@ from canonica.plots.text import (
     fitting_font,
     legend,
     name_rows,
+    text_width,
     write,
 )
 
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Across a path diagram, from its middle.
-VARIATE, BEND, NAME = 0.33, 0.76, 1.0
+VARIATE, BEND, NAME = 0.3, 0.72, 1.0
 
 
 def sets_of(index: pd.Index) -> Iterator[tuple[str, BoolArray, list[str]]]:
@@ -44,6 +45,7 @@ def draw_loadings(
     loadings: pd.DataFrame,
     bounds: tuple[pd.DataFrame, pd.DataFrame] | None,
     title: str,
+    functions: list[str],
 ) -> None:
     """A row for each variable, with a marker for each function."""
     places, ticks, names, headings = np.empty(len(loadings)), list[float](), [], []
@@ -61,9 +63,9 @@ def draw_loadings(
         if bounds is not None:
             lower, upper = (own[function] for own in bounds)
             ax.hlines(y, lower, upper, color=look(k).colour, linewidth=1.1)
-        entries.append((ax.plot(loadings[function], y, **look(k).points)[0], str(function)))
+        entries.append((ax.plot(loadings[function], y, **look(k).points())[0], functions[k]))
     ax.set(xlim=(-1.03, 1.03), ylim=(len(ticks) - 0.4, -0.5), xticks=np.linspace(-1, 1, 5))
-    name_rows(ax, ticks, names, len(ticks))
+    name_rows(ax, ticks, names, style.extent(ax)[1])
     for place in headings:
         ax.yaxis.get_major_ticks()[place].label1.set_fontweight("bold")
     ax.spines["left"].set_visible(False)
@@ -73,29 +75,36 @@ def draw_loadings(
 
 def draw_path(ax: Axes, loadings: pd.Series, r: float, threshold: float) -> None:
     """Variables, their loadings and the two variates of the function that names the series."""
+    from matplotlib.transforms import ScaledTranslation
+
     sets = list(sets_of(loadings.index))
     height = max(3, *(len(names) for _, _, names in sets))
-    size = fitting_font(style.extent(ax)[1], 1.7 * height)
+    across, down = style.extent(ax)
+    wanted = sum(text_width(names) for _, _, names in sets)
+    size = min(fitting_font(down, 1.7 * height), style.FONT * max(0.75, 0.6 * across / wanted))
     outline: dict[str, Any] = {"facecolor": "white", "edgecolor": INK, "linewidth": THIN}
     for side, (role, rows, names) in zip((-1, 1), sets, strict=True):
         places = (len(names) - 1) / 2 - np.arange(len(names))
+        # A fixed distance from the names, however narrow long ones make the axes.
+        em = size / style.POINTS_PER_INCH
+        shift = ScaledTranslation(-side * 2.1 * em, 0.8 * em, ax.figure.dpi_scale_trans)
         for y, name, value in zip(places, names, loadings[rows], strict=True):
             weight = "bold" if abs(value) >= threshold else "normal"
             ax.plot(side * np.array([NAME, BEND, VARIATE]), [y, y, 0], **_path_line(value))
-            number = {"fontweight": weight, "bbox": {"color": "white", "pad": 1.2}}
-            write(ax, side * (NAME + BEND) / 2, y, decimal(value), size, **number)
-            box = {"bbox": outline | {"boxstyle": "square,pad=0.3"}, "in_layout": True}
-            write(ax, side * NAME, y, name, size, ha="left" if side > 0 else "right", **box)
+            number = write(ax, side * NAME, y, decimal(value), size, transform=ax.transData + shift)
+            number.set(fontweight=weight, bbox={"color": "white", "pad": 0})
+            box = write(ax, side * NAME, y, name, size, ha="left" if side > 0 else "right")
+            box.set(bbox=outline | {"boxstyle": "square,pad=0.3"}, in_layout=True)
         circle = outline | {"boxstyle": "circle,pad=0.5", "facecolor": "#f0f0f0"}
         write(ax, side * VARIATE, 0, f"{loadings.name}\nof {role}", bbox=circle)
-    ax.plot([-VARIATE, VARIATE], [0, 0], **_path_line(r) | {"color": INK})
+    ax.plot([-VARIATE, VARIATE], [0, 0], **_path_line(r, INK))
     write(ax, 0, 0, f"r = {decimal(r)}\n", va="baseline", linespacing=0.9)
-    ax.set(xlim=(-NAME, NAME), ylim=(-height / 2, height / 2))
-    ax.set_axis_off()
+    ax.set(xlim=(-1.05 * NAME, 1.05 * NAME), ylim=(-height / 2, height / 2))
+    style.hide_axes(ax)
 
 
-def _path_line(value: float) -> dict[str, Any]:
-    sign = {"color": VERMILION, "dashes": (3, 1.5)} if value < 0 else {"color": BLUE}
+def _path_line(value: float, colour: str = BLUE) -> dict[str, Any]:
+    sign = {"color": VERMILION, "dashes": (3, 1.5)} if value < 0 else {"color": colour}
     return {"linewidth": 0.4 + 2.2 * abs(value), "solid_capstyle": "butt"} | sign
 
 
@@ -108,17 +117,17 @@ def draw_circle(ax: Axes, correlations: pd.DataFrame) -> None:
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
     ax.plot(*ring.T, color=GREY, linewidth=THIN)
     ax.plot(*(ring * np.sqrt(0.5)).T, color=PALE, linewidth=THIN, linestyle="dashed")
-    labels.avoid(ring[::3])
+    labels.avoid(ring[::6])
     for k, (role, rows, names) in enumerate(sets_of(correlations.index)):
         tips, own = correlations.to_numpy()[rows], look(k)
         spokes = np.stack([0 * tips, tips, np.nan * tips], axis=1).reshape(-1, 2)
-        ax.plot(*spokes.T, **own.line | {"linewidth": 0.7})
-        entries.append((ax.plot(*tips.T, **own.points)[0], f"Set {role}"))
-        labels.add(tips, names, required=True)
+        ax.plot(*spokes.T, **own.line(0.7))
+        entries.append((ax.plot(*tips.T, **own.points())[0], f"Set {role}"))
+        labels.add(tips, names, required=True, colour=(BLUE, BROWN)[k])
         labels.avoid_spokes(tips)
     style.zero_line(ax, vertical=True)
     style.zero_line(ax, vertical=False)
     ticks = np.linspace(-1, 1, 5)
-    ax.set(xlim=(-1.15, 1.15), ylim=(-1.15, 1.15), xticks=ticks, yticks=ticks, aspect="equal")
+    ax.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), xticks=ticks, yticks=ticks, aspect="equal")
     axis_titles(ax, *correlations.columns)
     legend(ax, entries)

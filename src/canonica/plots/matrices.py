@@ -12,7 +12,16 @@ from canonica.arrays import FloatArray
 from canonica.plots import style
 from canonica.plots.points import MOST_POINTS, draw_density, marker_weight, merged
 from canonica.plots.style import BLUE, GREY, INK, PALE, THIN
-from canonica.plots.text import MINUS, decimal, display_names, name_columns, name_rows, plain, write
+from canonica.plots.text import (
+    MINUS,
+    decimal,
+    display_names,
+    name_columns,
+    name_rows,
+    plain,
+    text_width,
+    write,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,9 +40,8 @@ def draw_heatmap(ax: Axes, correlations: pd.DataFrame, split: int | None = None)
     height, width = values.shape
     shades = LinearSegmentedColormap.from_list("correlation", DIVERGING)
     mesh = ax.pcolormesh(values, cmap=shades, vmin=-1, vmax=1, edgecolors="white", linewidth=0.4)
-    _name_cells(ax, correlations.index, correlations.columns)
+    across, down = _name_cells(ax, correlations.index, correlations.columns)
     is_numbered = max(height, width) <= MOST_NUMBERED
-    across, down = style.extent(ax)
     size = min(style.FONT, across / width / 3.4, down / height / 1.6) if is_numbered else 0
     for (i, j), value in np.ndenumerate(values):
         colour = "white" if abs(value) > DARK else INK
@@ -64,15 +72,16 @@ def draw_scatter_matrix(ax: Axes, table: pd.DataFrame, weights: FloatArray) -> N
     inner = PANEL_MARGIN + (1 - 2 * PANEL_MARGIN) * shares
     correlations = np.cov(shares.T, aweights=weights)
     correlations /= np.sqrt(np.outer(*[correlations.diagonal()] * 2))
-    size = min(style.TITLE_FONT, min(style.extent(ax)) / count / 3.2)
+    side = min(_name_cells(ax, table.columns, table.columns)) / count
+    size = min(style.TITLE_FONT, side / 3)
     panels = []
     for j, i in combinations(range(count), 2):
-        points = np.column_stack([j + inner[:, j], i + 1 - inner[:, i]])
+        points = np.array([j + inner[:, j], i + 1 - inner[:, i]]).T
         panels.append(merged(points, PANEL_CELLS) if len(table) > MOST_POINTS else (points, None))
         write(ax, i + 0.5, j + 0.5, decimal(correlations[i, j]), size)
     points = np.vstack([own for own, _ in panels])
     if densities := [own for _, own in panels if own is not None]:
-        draw_density(ax, points, np.concatenate(densities), min(style.extent(ax)) / count / 24)
+        draw_density(ax, points, np.concatenate(densities), side / 24)
     else:
         marker, alpha = marker_weight(len(table))
         options = style.markers("o", BLUE, marker * min(1, 1.3 / np.sqrt(count)))
@@ -86,11 +95,17 @@ def draw_scatter_matrix(ax: Axes, table: pd.DataFrame, weights: FloatArray) -> N
         ax.stairs(tops, edges, baseline=j + 1, fill=True, color=PALE, linewidth=0)
     for draw_lines in (ax.hlines, ax.vlines):
         draw_lines(range(count + 1), 0, count, color=GREY, linewidth=0.4, clip_on=False)
-    _name_cells(ax, table.columns, table.columns)
 
 
-def _name_cells(ax: Axes, rows: pd.Index, columns: pd.Index) -> None:
+def _name_cells(ax: Axes, rows: pd.Index, columns: pd.Index) -> style.Size:
+    """Returns about what the names leave of the axes, in points."""
+    left, below = display_names(rows), display_names(columns)
+    width, height = (
+        max(0.4 * room, min(room, 1.1 * room - text_width(names)))
+        for room, names in zip(style.extent(ax), (left, below), strict=True)
+    )
     ax.set(xlim=(0, len(columns)), ylim=(len(rows), 0))
-    name_rows(ax, [i + 0.5 for i in range(len(rows))], display_names(rows), 1.15 * len(rows))
-    name_columns(ax, [j + 0.5 for j in range(len(columns))], display_names(columns))
+    name_rows(ax, [i + 0.5 for i in range(len(rows))], left, height)
+    name_columns(ax, [j + 0.5 for j in range(len(columns))], below, width)
     style.hide_frame(ax)
+    return width, height

@@ -11,7 +11,7 @@ import pandas as pd
 from canonica.arrays import FloatArray
 from canonica.plots import style
 from canonica.plots.points import draw_cloud, sample_rows
-from canonica.plots.style import BLUE, GREY, INK, ORANGE, SMALL_FONT, markers
+from canonica.plots.style import BLUE, BROWN, GREY, INK, ORANGE, SMALL_FONT, markers
 from canonica.plots.text import axis_titles, display_names, legend
 
 if TYPE_CHECKING:
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
     from canonica.plots.labels import Labels
 
-ARROW_REACH = 0.9
+ARROW_REACH, LOPSIDED = 0.9, 4
+ALWAYS_NAMED, FEW_SPECIES = 8, 100
 FACTOR_MARKERS = "s", "^", "D", "v", "P", "X", "*"
-FACTOR_COLOURS = ORANGE, INK, "white"
-FACTOR_INK = "#8a3b00"
+FACTOR_COLOURS = ORANGE, BROWN, "white"
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,33 @@ class Map:
     """The levels of each factor."""
     n_site_labels: int = 0
     n_species_labels: int = 0
+    is_linear: bool = False
+    """Whether species are directions, whose length may be changed, and not places."""
+
+    @property
+    def species_scale(self) -> float:
+        """A round multiplier, if species or sites would otherwise shrink to a blot."""
+        if not self.is_linear or self.species is None or self.sites is None:
+            return 1.0
+        ratio = _reach(self.sites).max() / _reach(self.species).max()
+        return 1.0 if 1 / LOPSIDED < ratio < LOPSIDED else float(f"{ratio:.1g}")
 
     @property
     def arrow_scale(self) -> float:
         """The round multiplier that spreads the arrows about as widely as the points."""
-        tables = [self.sites, self.species, *self.centroids.values()]
-        reaches = [np.abs(own.to_numpy()).max(axis=0) for own in tables if own is not None]
+        species = None if self.species is None else self.species * self.species_scale
+        tables = [self.sites, species, *self.centroids.values()]
+        reaches = [_reach(own) for own in tables if own is not None]
         if self.arrows is None or not reaches:
             return 1.0
         reach = np.max(reaches, axis=0)
         room = np.maximum(reach, 0.6 * reach.max())  # equal scales leave room on the short axis
         needed = (np.abs(self.arrows.to_numpy()) / room).max()
         return float(f"{ARROW_REACH / needed:.2g}") if needed > 1e-9 else 1.0
+
+
+def _reach(table: pd.DataFrame) -> FloatArray:
+    return np.abs(table.to_numpy()).max(axis=0)
 
 
 def draw_map(ax: Axes, scores: Map) -> None:
@@ -61,17 +76,18 @@ def draw_map(ax: Axes, scores: Map) -> None:
         _draw_arrows(ax, labels, scores.arrows * scores.arrow_scale)
     factors = zip(display_names(scores.centroids), scores.centroids.values(), strict=True)
     for k, (factor, levels) in enumerate(factors):
-        options = markers(FACTOR_MARKERS[k % len(FACTOR_MARKERS)], FACTOR_INK, 5.5)
+        options = markers(FACTOR_MARKERS[k % len(FACTOR_MARKERS)], BROWN, 5.5)
         options["markerfacecolor"] = FACTOR_COLOURS[k % len(FACTOR_COLOURS)]
         entries.append((ax.plot(*levels.to_numpy().T, zorder=4, **options)[0], factor))
-        labels.add(levels.to_numpy(), display_names(levels.index), True, colour=FACTOR_INK)
+        labels.add(levels.to_numpy(), display_names(levels.index), True, colour=BROWN)
     if scores.species is not None:
-        points = _named_points(labels, scores.species, scores.n_species_labels, BLUE, "italic")
-        (drawn,) = ax.plot(*points.T, zorder=3, **markers("+", BLUE) | {"markeredgewidth": 0.9})
-        entries.insert(0, (drawn, "Species"))
+        species = scores.species * scores.species_scale
+        entries.insert(0, (_draw_species(ax, labels, species, scores.n_species_labels), "Species"))
     if scores.sites is not None:
-        _named_points(labels, scores.sites, scores.n_site_labels, GREY, "normal")
-        entries.insert(0, (draw_cloud(ax, scores.sites.to_numpy(), GREY, hollow=True), "Sites"))
+        points, named = scores.sites.to_numpy(), scores.sites.iloc[: scores.n_site_labels]
+        labels.add(named.to_numpy(), display_names(named.index), size=SMALL_FONT, colour=GREY)
+        labels.avoid(points)
+        entries.insert(0, (draw_cloud(ax, points, GREY, hollow=True), "Sites"))
 
     style.zero_line(ax, vertical=True)
     style.zero_line(ax, vertical=False)
@@ -83,14 +99,14 @@ def draw_map(ax: Axes, scores: Map) -> None:
         legend(ax, entries)
 
 
-def _named_points(
-    labels: Labels, table: pd.DataFrame, count: int, colour: str, slant: str
-) -> FloatArray:
-    """Label the first rows, and return those with as many others as can be drawn."""
-    points, names = table.to_numpy(), display_names(table.index[:count])
-    labels.add(points[:count], names, size=SMALL_FONT, colour=colour, fontstyle=slant)
-    labels.avoid(points)
-    return np.vstack([points[:count], points[count:][sample_rows(len(points[count:]))]])
+def _draw_species(ax: Axes, labels: Labels, species: pd.DataFrame, n_labels: int) -> Artist:
+    named, others = np.split(species.to_numpy(), [n_labels])
+    names = display_names(species.index[:n_labels])
+    for rows, required in ((slice(ALWAYS_NAMED), True), (slice(ALWAYS_NAMED, None), False)):
+        labels.add(named[rows], names[rows], required, SMALL_FONT, BLUE, fontstyle="italic")
+    points = np.vstack([named, others[sample_rows(len(others))]])
+    labels.avoid(points, firmly=len(points) <= FEW_SPECIES)
+    return ax.plot(*points.T, zorder=3, **markers("+", BLUE, markeredgewidth=0.9))[0]
 
 
 def _draw_arrows(ax: Axes, labels: Labels, arrows: pd.DataFrame) -> None:

@@ -6,12 +6,13 @@ from canonica.arrays import BoolArray, FloatArray
 
 ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
-NEAR_GAPS = np.array([3.5, 9, 15, 23, 33])
+NEAR_GAPS = np.array([3.5, 9, 15, 23, 33, 45])
 # From this gap on, a line joins the label to its point.
 LEADER_GAP = 6.0
 FAR_STEP, PADDING = 6.0, 1.0
 # Costs, in points of distance from the anchor.
-COVERED_MARK, COVERED_ANCHOR, CROSSING, INWARD = 7.0, 60.0, 80.0, 2.5
+COVERED_MARK, COVERED_SYMBOL, CROSSING, INWARD = 11.0, 60.0, 80.0, 2.5
+WORTH_SHOWING = 40.0
 ALONG = np.linspace(0.1, 0.95, 9)
 
 
@@ -20,17 +21,18 @@ def place_labels(
     sizes: FloatArray,
     required: BoolArray,
     marks: FloatArray,
+    symbols: FloatArray,
     frame: FloatArray,
     origin: FloatArray,
 ) -> FloatArray:
     """The centre of each label, served in order, or NaN if there is no room near its anchor.
 
-    A `required` label may go anywhere in `frame`, a width and height. Labels avoid covering the
-    `marks`, and lean away from `origin`.
+    A `required` label may go anywhere in `frame`, a width and height. Labels would rather not
+    cover `marks`, hardly ever cover `symbols` or anchors, and lean away from `origin`.
     """
     halves = sizes / 2 + PADDING
     centres = np.full(anchors.shape, np.nan)
-    leaders = np.empty((0, 2))
+    leaders, symbols = np.empty((0, 2)), np.unique(np.vstack([symbols, anchors]), axis=0)
     in_view = ((anchors >= 0) & (anchors <= frame)).all(axis=1)
     for k in np.flatnonzero(in_view):
         anchor, half, placed = anchors[k], halves[k], ~np.isnan(centres[:, 0])
@@ -48,12 +50,12 @@ def place_labels(
         cost = (
             gaps
             + COVERED_MARK * _covered(options, half + 1.5, marks)
-            + COVERED_ANCHOR * _covered(options, half + 1.5, anchors)
+            + COVERED_SYMBOL * _covered(options, half + 1.5, symbols)
             + CROSSING * crossed
             - INWARD * _unit(options - anchor) @ _unit(anchor - origin)
         )
         best = cost.argmin()
-        if required[k] or cost[best] < CROSSING:
+        if required[k] or cost[best] < WORTH_SHOWING:
             centres[k] = options[best]
             if gaps[best] > LEADER_GAP:
                 leaders = np.vstack([leaders, paths[:, best]])

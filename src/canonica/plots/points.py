@@ -35,23 +35,31 @@ def merged(points: FloatArray, cells: int = CELLS) -> tuple[FloatArray, FloatArr
     """Points that stand for all, outliers included, and the density at each from 0 to 1."""
     chosen, counts = occupied_cells(points, cells)
     order = counts.argsort()
-    return points[chosen[order]], np.sqrt(counts[order] / counts.max())
+    kept, counts = points[chosen[order]], counts[order]
+    low, high = np.transpose([(values.min(), values.max()) for values in points.T])
+    step = (high - low) / (cells - 0.5)
+    # Crowded cells are drawn at their middles, so that they leave no gaps.
+    middles = low + step * (np.floor((kept - low) / np.where(step > 0, step, 1)) + 0.5)
+    return np.where(counts[:, None] > 2, middles, kept), np.sqrt(counts / counts.max())
 
 
-def draw_density(ax: Axes, points: FloatArray, density: FloatArray, size: float = 3) -> Artist:
+def draw_density(
+    ax: Axes, points: FloatArray, density: FloatArray, size: float = 3, colour: str = BLUE
+) -> Artist:
     from matplotlib.colors import LinearSegmentedColormap
 
-    shades = LinearSegmentedColormap.from_list("density", ["#b5d0e3", BLUE, "#06263a"])
-    x, y = points.T
-    return ax.scatter(x, y, size**2, shades(density), marker="o", linewidths=0, rasterized=True)
+    shades = LinearSegmentedColormap.from_list("density", ["white", colour, "#101820"])
+    (x, y), tones = points.T, shades(0.17 + 0.83 * density)
+    return ax.scatter(x, y, size**2, tones, marker="o", linewidths=0, rasterized=True)
 
 
 def draw_cloud(ax: Axes, points: FloatArray, colour: str = BLUE, hollow: bool = False) -> Artist:
-    """A scatter of rows of (x, y)."""
+    """A scatter of rows of (x, y). A `hollow` one stays light, as a background."""
     if len(points) > MOST_POINTS:
-        return draw_density(ax, *merged(points))
+        kept, density = merged(points)
+        return draw_density(ax, kept, density * (0.3 if hollow else 1), colour=colour)
     size, alpha = marker_weight(len(points))
-    options = markers("o", colour, size, hollow) | {"markeredgewidth": 0.6 * hollow}
+    options = markers("o", colour, size, hollow, markeredgewidth=0.6 * hollow)
     return ax.plot(*points.T, alpha=alpha, **options)[0]
 
 

@@ -21,6 +21,8 @@ BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE = (
 COLOURS = (BLUE, ORANGE, INK, SKY, VERMILION, GREEN, PURPLE)
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
 DASHES = ("solid", (0, (5, 2)), (0, (1, 1.4)), (0, (6, 1.5, 1, 1.5)), (0, (2.5, 1.2)), (0, (10, 2)))
+BROWN = "#8a3b00"
+"""For text that belongs to orange marks."""
 TITLE_FONT, FONT, SMALL_FONT = 9.0, 8.0, 7.0
 THIN, THICK = 0.6, 1.4
 POINTS_PER_INCH = 72
@@ -34,13 +36,11 @@ class Look:
     marker: str
     dashes: Any
 
-    @property
-    def points(self) -> dict[str, Any]:
-        return markers(self.marker, self.colour)
+    def points(self, **options: Any) -> dict[str, Any]:
+        return markers(self.marker, self.colour, **options)
 
-    @property
-    def line(self) -> dict[str, Any]:
-        return {"color": self.colour, "linestyle": self.dashes, "linewidth": THICK, "marker": ""}
+    def line(self, width: float = THICK) -> dict[str, Any]:
+        return {"color": self.colour, "linestyle": self.dashes, "linewidth": width, "marker": ""}
 
 
 def look(number: int) -> Look:
@@ -49,7 +49,9 @@ def look(number: int) -> Look:
     )
 
 
-def markers(marker: str, colour: str, size: float = 4.5, hollow: bool = False) -> dict[str, Any]:
+def markers(
+    marker: str, colour: str, size: float = 4.5, hollow: bool = False, **options: Any
+) -> dict[str, Any]:
     """Options of `Axes.plot` for points that no line joins."""
     return {
         "linestyle": "",
@@ -58,6 +60,7 @@ def markers(marker: str, colour: str, size: float = 4.5, hollow: bool = False) -
         "color": colour,
         "markerfacecolor": "none" if hollow else colour,
         "markeredgewidth": 0.7,
+        **options,
     }
 
 
@@ -83,12 +86,18 @@ def canvas(ax: Axes | None, size: Size) -> Axes:
 
 def style_ticks(ax: Axes) -> None:
     ax.tick_params(labelsize=FONT, length=3, width=THIN, colors=INK)
-    ax.locator_params(nbins=7, steps=[1, 2, 5, 10])
+    ax.locator_params(nbins=9, steps=[1, 2, 5, 10])
 
 
 def hide_frame(ax: Axes) -> None:
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
+
+
+def hide_axes(ax: Axes) -> None:
+    """Unlike `set_axis_off`, this keeps the place that a footnote hangs from."""
+    hide_frame(ax)
+    ax.set(xticks=[], yticks=[])
 
 
 def equal_scales(ax: Axes) -> None:

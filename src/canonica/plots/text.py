@@ -70,7 +70,7 @@ def write(
     ax: Axes, x: float, y: float, text: str, size: float = FONT, colour: str = INK, **options: Any
 ) -> Text:
     """Centred text inside the axes, which the layout need not measure."""
-    options = {"ha": "center", "va": "center", "in_layout": False} | options
+    options = {"ha": "center", "va": "center", "in_layout": False, **options}
     return ax.text(x, y, text, **plain(text, size, colour), **options)
 
 
@@ -84,21 +84,26 @@ def fitting_font(room: float, lines: float) -> float:
     return min(FONT, room / (lines * LINE_HEIGHT))
 
 
-def name_rows(ax: Axes, places: Sequence[float], names: Sequence[str], rows: float) -> None:
-    """Names as ticks on the left, in axes that are `rows` high."""
-    ax.set_yticks(places, names, **plain("".join(names), fitting_font(extent(ax)[1], rows)))
+def text_width(names: Iterable[str]) -> float:
+    """About that of the longest line, in points."""
+    return CHARACTER_WIDTH * FONT * max(len(line) for name in names for line in name.split("\n"))
+
+
+def name_rows(ax: Axes, places: Sequence[float], names: Sequence[str], height: float) -> None:
+    """Names as ticks on the left, small enough to share `height` points."""
+    ax.set_yticks(places, names, **plain("".join(names), fitting_font(height, len(names))))
     ax.tick_params(axis="y", length=0)
 
 
-def name_columns(ax: Axes, places: Sequence[float], names: Sequence[str]) -> None:
-    """Names as ticks below, turned if they are too wide to stand side by side."""
-    width = extent(ax)[0]
-    longest = max(len(line) for name in names for line in name.split("\n"))
+def name_columns(ax: Axes, places: Sequence[float], names: Sequence[str], width: float) -> None:
+    """Names as ticks below, turned if they cannot stand side by side in `width` points."""
     options = plain("".join(names))
-    if longest * CHARACTER_WIDTH * FONT * len(names) > 0.85 * width:
+    if text_width(names) * len(names) > width:
         names = [name.replace("\n", ", ") for name in names]
-        options |= {"rotation": 45, "ha": "right", "va": "top", "rotation_mode": "anchor"}
-        options["fontsize"] = fitting_font(0.7 * width, len(names))
+        slanted = {"rotation": 45, "ha": "right", "va": "top", "rotation_mode": "anchor"}
+        has_room = fitting_font(0.6 * width, len(names)) == FONT
+        options |= slanted if has_room else {"rotation": 90}
+        options["fontsize"] = fitting_font(width, len(names))
     ax.set_xticks(places, names, **options)
     ax.tick_params(axis="x", length=0)
 
@@ -106,7 +111,7 @@ def name_columns(ax: Axes, places: Sequence[float], names: Sequence[str]) -> Non
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], beside: bool = False) -> None:
     """Above the axes or beside them, where it covers nothing."""
     handles, names = zip(*entries, strict=True)
-    widest = (max(map(len, names)) * CHARACTER_WIDTH + 3) * FONT
+    widest = text_width(names) + 3 * FONT
     fitting = max(1, int(1.15 * extent(ax)[0] / widest))
     columns = -(-len(names) // -(-len(names) // fitting))  # rows of equal length
     place: dict[str, Any] = (
@@ -114,9 +119,9 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], beside: bool = False
         if beside
         else {"loc": "lower left", "bbox_to_anchor": (0, 1.01), "ncols": columns}
     )
-    spacing = {"handletextpad": 0.5, "columnspacing": 1.4, "borderaxespad": 0, "borderpad": 0.2}
+    place |= {"handletextpad": 0.5, "columnspacing": 1.4, "borderaxespad": 0, "borderpad": 0.2}
     # The names go in afterwards, as matplotlib hides those that start with an underscore.
-    box = ax.legend(handles, [""] * len(names), frameon=False, fontsize=FONT, **place, **spacing)
+    box = ax.legend(handles, [""] * len(names), frameon=False, fontsize=FONT, **place)
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set(text=name, **plain(name))
 
@@ -126,6 +131,6 @@ def footnote(ax: Axes, sentences: Iterable[str]) -> None:
     if not (text := " ".join(filter(None, sentences))):
         return
     text = textwrap.fill(text, max(20, int(extent(ax)[0] / (0.53 * SMALL_FONT))))
-    options = plain(text, SMALL_FONT, GREY) | {"ha": "center", "va": "top"}
+    options: dict[str, Any] = {"ha": "center", "va": "top", **plain(text, SMALL_FONT, GREY)}
     below = ("axes fraction", ax.xaxis.label)
     ax.annotate(text, (0.5, 0), (0, -4), xycoords=below, textcoords="offset points", **options)

@@ -10,7 +10,7 @@ from scipy import special
 
 from canonica.arrays import FloatArray
 from canonica.plots.points import draw_cloud
-from canonica.plots.style import GREY, INK, THICK, THIN
+from canonica.plots.style import INK, THICK, THIN
 from canonica.plots.text import axis_titles, decimal, legend
 
 if TYPE_CHECKING:
@@ -37,11 +37,10 @@ def draw_variates(
 ) -> None:
     x = np.linspace(points[:, 0].min(), points[:, 0].max(), 41)
     y, half = line.r * x, line.half_width(x, level)
-    band = ax.fill_between(
-        x, y - half, y + half, facecolor="#f0f0f0", edgecolor=GREY, linewidth=THIN, zorder=0.5
-    )
-    band.set_linestyle("dashed")
+    band = ax.fill_between(x, y - half, y + half, facecolor="#ebebeb", linewidth=0, zorder=0.5)
     draw_cloud(ax, points)
+    for edge in (y - half, y + half):
+        ax.plot(x, edge, color=INK, linewidth=THIN, linestyle="dashed", zorder=3)
     (fitted,) = ax.plot(x, y, color=INK, linewidth=THICK, linestyle="solid", zorder=3)
     axis_titles(ax, *titles)
     names = f"Regression, r = {decimal(line.r)}", f"{100 * level:g}% prediction band"

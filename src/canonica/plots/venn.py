@@ -63,9 +63,9 @@ def draw_venn(
     ovals = LAYOUTS[len(names)]
     for k, (oval, name) in enumerate(zip(ovals, display_names(names), strict=True)):
         ax.fill(*oval.outline().T, color=look(k).colour, alpha=0.1, linewidth=0)
-        ax.plot(*oval.outline().T, **look(k).line | {"linewidth": 1.1})
-        options = {"ha": oval.name_alignment, "fontweight": "bold", "in_layout": True}
-        write(ax, *oval.name_at, name, TITLE_FONT, **options)
+        ax.plot(*oval.outline().T, **look(k).line(1.1))
+        side = oval.name_alignment
+        write(ax, *oval.name_at, name, TITLE_FONT, ha=side, fontweight="bold", in_layout=True)
 
     everything = np.vstack([[oval.name_at, *oval.outline()] for oval in ovals])
     (left, bottom), (right, top) = everything.min(axis=0), everything.max(axis=0)
@@ -75,8 +75,9 @@ def draw_venn(
     size = TITLE_FONT if len(ovals) < 4 else min(style.FONT, min(style.extent(ax)) / 36)
     for members, text in regions.items():
         signs = np.where(np.isin(range(len(ovals)), members), 1, -1)
-        x, y = grid[(signs[:, None] * depths).min(axis=0).argmax()]  # furthest from any edge
+        from_edges = (signs[:, None] * depths).min(axis=0)
+        x, y = grid[from_edges > 0.85 * from_edges.max()].mean(axis=0)
         write(ax, x, y, text, size)
     write(ax, 0, bottom - 0.28, outside, in_layout=True)
     ax.set(xlim=(left - 0.1, right + 0.1), ylim=(bottom - 0.42, top + 0.12), aspect="equal")
-    ax.set_axis_off()
+    style.hide_axes(ax)

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray
-from canonica.errors import DataError, OptionError, check_choice, check_share
+from canonica.errors import DataError, check_choice, check_share
 from canonica.plots.functions import draw_correlations, draw_shares
 from canonica.plots.loadings import draw_circle, draw_loadings, draw_path
 from canonica.plots.matrices import draw_heatmap
 from canonica.plots.points import MERGED, MOST_POINTS
 from canonica.plots.style import Size, canvas
-from canonica.plots.text import decimal, footnote, percent
+from canonica.plots.text import decimal, display_names, footnote, percent
 from canonica.plots.variates import Regression, draw_variates
 from canonica.results.bootstrap import Bootstrap
 from canonica.results.figures.choices import (
@@ -30,6 +30,12 @@ from canonica.results.figures.choices import (
     strongest_of_each_set,
 )
 from canonica.results.figures.diagnostics import DiagnosticPlots, scatter_matrix
+from canonica.results.figures.resampled import (
+    bootstrap_of,
+    loading_bounds,
+    permutation_of,
+    tested_statistics,
+)
 from canonica.results.labels import by_set, function_index
 from canonica.results.permutation import PermutationTest
 from canonica.tables import Figure
@@ -46,8 +52,8 @@ VARIATES_SIZE, CHART_SIZE, CIRCLE_SIZE, HEATMAP_SIZE = (
     (5.2, 5.4),
     (6.0, 5.2),
 )
-MOST_VARIABLES, MOST_FUNCTIONS, MOST_LOADED = 15, 8, 3
-STRONGEST = "variables with the largest loadings"
+MOST_VARIABLES, MOST_FUNCTIONS, MOST_LOADED = 15, 6, 3
+STRONGEST = "variables: those of each set with the largest loadings"
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,8 +73,8 @@ class CancorPlots:
         check_share("level", level)
         points, n = self._points(name), fit.effective_n
         line = Regression(self._r(name), n, n - 2 - fit._fitted.whitened.covariates.rank)
-        ax = canvas(ax, VARIATES_SIZE)
-        draw_variates(ax, points, line, (f"{name} of set x", f"{name} of set y"), level)
+        ax, title = canvas(ax, VARIATES_SIZE), self._title(name)
+        draw_variates(ax, points, line, (f"Set x on {title}", f"Set y on {title}"), level)
         footnote(ax, [MERGED * (len(points) > MOST_POINTS)])
         return ax
 
@@ -90,11 +96,11 @@ class CancorPlots:
         )
         table, bounds, title = self._strongest(names, max_variables), None, "Loading"
         if bootstrap is not False:
-            bootstrap = self._checked_bootstrap(bootstrap, seed)
-            bounds = self._bounds(bootstrap, table)
+            bootstrap = bootstrap_of(self._fit, bootstrap, seed)
+            bounds = loading_bounds(bootstrap, table)
             title = f"Loading, with {100 * bootstrap.confidence:g}% bootstrap interval"
         ax = canvas(ax, _loadings_size(table))
-        draw_loadings(ax, table, bounds, title)
+        draw_loadings(ax, table, bounds, title, [self._title(name) for name in names])
         footnote(ax, [self._omitted(table)])
         return ax
 
@@ -115,7 +121,7 @@ class CancorPlots:
         *,
         functions: Sequence[Choice] = (1, 2),
         variates: Literal["x", "y"] = "x",
-        max_variables: int = MOST_VARIABLES,
+        max_variables: int = 10,
     ) -> Axes:
         """The correlations of both sets' variables with two `variates` of one set.
 
@@ -131,7 +137,7 @@ class CancorPlots:
         sets = {"x": self._fit.x, "y": self._fit.y}
         both = {k: own.loadings if k == variates else own.cross_loadings for k, own in sets.items()}
         table = strongest_of_each_set(by_set(both)[names], max_variables)
-        titles = [f"Correlation with {name} of set {variates}" for name in names]
+        titles = [f"Correlation with set {variates} on {self._title(name)}" for name in names]
         ax = canvas(ax, CIRCLE_SIZE)
         draw_circle(ax, table.set_axis(titles, axis=1))
         footnote(ax, [self._omitted(table)])
@@ -152,13 +158,11 @@ class CancorPlots:
         """
         table = pd.DataFrame({"correlation": self._fit.correlations}, self._functions)
         if permutation is not False:
-            test = self._checked_test(permutation, seed)
-            table["joint"] = np.sqrt(1 - test.table["wilks_lambda"])
-            table["critical"] = np.sqrt((1 - test.null_distribution).clip(lower=0)).quantile(0.95)
-            table["p"] = test.table["p"]
+            table = table.join(tested_statistics(permutation_of(self._fit, permutation, seed)))
         ax = canvas(ax, CHART_SIZE)
         draw_correlations(ax, table.head(MOST_FUNCTIONS))
-        footnote(ax, [self._later_functions])
+        tested = "Each function is tested with all later ones, by Wilks' Λ." * ("p" in table)
+        footnote(ax, [tested, self._later_functions])
         return ax
 
     def shared_variance(self, ax: Axes | None = None) -> Axes:
@@ -167,8 +171,8 @@ class CancorPlots:
         ax = canvas(ax, CHART_SIZE)
         draw_shares(ax, {"": shares.head(MOST_FUNCTIONS)}, "Variance shared by the sets (%)")
         total = (
-            "Each bar is r² of what the earlier functions left. All functions add up to "
-            f"1 \N{MINUS SIGN} Λ = {percent(shares.sum())}."
+            "Each bar is r² times the variance that earlier functions left. Together, all "
+            f"functions share {percent(shares.sum())}."
         )
         footnote(ax, [total, self._later_functions])
         return ax
@@ -178,7 +182,7 @@ class CancorPlots:
     ) -> Axes:
         """The correlations between the sets and, unless `within` is false, inside each."""
         fit, cross = self._fit, self._fit.cross_correlations
-        strength = [(cross**2).max(axis=axis).pow(0.5).to_frame() for axis in (1, 0)]  # type: ignore[arg-type]
+        strength = [(cross**2).max(axis=axis).pow(0.5).to_frame() for axis in (1, 0)]
         whole = by_set(dict(zip("xy", strength, strict=True)))
         kept = whole.index.isin(strongest_of_each_set(whole, max_variables).index)
         values = np.block([[fit.x.correlation_matrix, cross], [cross.T, fit.y.correlation_matrix]])
@@ -192,7 +196,7 @@ class CancorPlots:
         remarks = [
             "The frame holds the correlations between the sets." * within,
             "Covariates are partialled out." * bool(len(fit.covariates)),
-            left_out(len(table), len(whole), "variables most related to the other set"),
+            left_out(len(table), len(whole), "variables: those most related to the other set"),
         ]
         footnote(ax, remarks)
         return ax
@@ -287,42 +291,10 @@ class CancorPlots:
             raise DataError("Under two rows are complete in both sets, so there is no scatter.")
         return points
 
-    def _checked_bootstrap(self, given: object, seed: int | None) -> Bootstrap:
-        if given is None or given is True:
-            try:
-                return self._fit.bootstrap(seed=seed)
-            except DataError as error:
-                raise DataError(f"{error} To draw no intervals, pass bootstrap=False.") from error
-        if isinstance(given, Bootstrap) and self._is_ours(given.correlations["estimate"]):
-            return given
-        raise OptionError("bootstrap must be the result of this fit's bootstrap(), or False.")
-
-    def _checked_test(self, given: object, seed: int | None) -> PermutationTest:
-        if given is None or given is True:
-            try:
-                return self._fit.permutation_test(seed=seed)
-            except DataError as error:
-                raise DataError(f"{error} To draw only r, pass permutation=False.") from error
-        if isinstance(given, PermutationTest) and self._is_ours(given.table["correlation"]):
-            return given
-        raise OptionError(
-            "permutation must be the result of this fit's permutation_test(), or False."
-        )
-
-    def _is_ours(self, correlations: pd.Series) -> bool:
-        return np.array_equal(correlations, self._fit.correlations)
-
-    def _bounds(
-        self, bootstrap: Bootstrap, table: pd.DataFrame
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        rows = self._loadings.index
-        lower, upper = (
-            pd.DataFrame(bootstrap.loadings[end].to_numpy().reshape(len(rows), -1))
-            .rename(columns=dict(enumerate(self._functions)))
-            .reindex(columns=table.columns)[rows.isin(table.index)]
-            for end in ("lower", "upper")
-        )
-        return lower, upper
+    def _title(self, name: str) -> str:
+        """With what the user calls the function."""
+        called = self._reading.names.get(name)
+        return f"{name} ({display_names([called])[0]})" if called else name
 
     def _r(self, name: str) -> float:
         return float(self._fit.correlations[self._functions.index(name)])
@@ -359,7 +331,7 @@ class CancorPlots:
 
     @property
     def _later_functions(self) -> str:
-        return left_out(MOST_FUNCTIONS, len(self._functions), "first functions")
+        return left_out(MOST_FUNCTIONS, len(self._functions), "functions")
 
     @property
     def _partialled(self) -> str:

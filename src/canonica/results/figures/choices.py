@@ -48,7 +48,7 @@ def strongest_of_each_set(table: pd.DataFrame, count: int) -> pd.DataFrame:
 
 def left_out(shown: int, total: int, which: str) -> str:
     """A sentence, if not everything is shown."""
-    return f"Shown: the {shown:,} {which}, of {total:,}." if shown < total else ""
+    return f"Shown are {shown:,} of {total:,} {which}." if shown < total else ""
 
 
 def caption(*sentences: str) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from canonica.results.cva import CvaResult
 
-PLANE_SIZE = (6.0, 5.2)
+WIDTH = 6.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,9 +47,10 @@ class CvaPlots:
         check_share("level", level)
         weights = fit._fitted.dataset.kept_weights()[0]
         scores, members = fit._scores[names].to_numpy(), fit._members
-        groups = Groups(scores, members.codes, weights, fit.centroids[names], members.sizes)
+        centroids = fit.centroids[names].rename_axis(index=str(fit._factor.name))
+        groups = Groups(scores, members.codes, weights, centroids, members.sizes)
         titles = [f"{name} ({percent(shares[name])} of the separation)" for name in names]
-        ax = canvas(ax, self._size(len(names)))
+        ax = canvas(ax, self._size(names))
         if len(names) == 2:
             draw_ellipses(ax, groups, level, (titles[0], titles[1]))
         else:
@@ -59,7 +60,8 @@ class CvaPlots:
 
     def figures(self) -> list[Figure]:
         """What a report shows."""
-        fit, count = self._fit, min(2, len(self._fit.correlations))
+        fit, names = self._fit, self._fit.centroids.columns[:2].tolist()
+        count = len(names)
         which = "first two canonical variates" if count == 2 else "canonical variate"
         text = caption(
             f"Scores of the {fit.n:,} cases on the {which}, in pooled within-group standard "
@@ -71,15 +73,18 @@ class CvaPlots:
             "Scores are adjusted for the covariates." * bool(len(fit.covariates)),
             self._sampled,
         )
-        return [Figure("Groups on the canonical variates", text, self.variates, self._size(count))]
+        return [Figure("Groups on the canonical variates", text, self.variates, self._size(names))]
 
-    def _size(self, n_variates: int) -> Size:
-        strips = 6.0, min(8.5, 1.2 + 0.7 * len(self._fit.group_sizes))
-        return PLANE_SIZE if n_variates == 2 else strips
+    def _size(self, names: list[str]) -> Size:
+        centroids = self._fit.centroids[names]
+        if len(names) == 1:
+            return WIDTH, min(8.5, 1.2 + 0.7 * len(centroids))
+        across, down = centroids.max() - centroids.min() + 6  # three deviations on either side
+        return WIDTH, min(WIDTH, max(3.4, 1 + (WIDTH - 0.7) * down / across))
 
     @property
     def _sampled(self) -> str:
-        return left_out(MOST_POINTS, len(self._fit._members.codes), "rows of a random sample")
+        return left_out(MOST_POINTS, len(self._fit._members.codes), "rows, chosen at random")
 
 
 def _regions(n_variates: int, level: float) -> str:

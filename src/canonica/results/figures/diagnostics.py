@@ -76,7 +76,7 @@ def scatter_matrix(fitted: Fitted, ax: Axes | None, variables: Sequence[Hashable
         x, y = (own[varies[own]] for own in map(fitted.positions, "xy"))
         from_x = max(MOST_PANELS // 2, MOST_PANELS - len(y))
         columns = [*x[:from_x], *y][:MOST_PANELS]
-        remark = left_out(len(columns), len(x) + len(y), "variables that come first in their sets")
+        remark = left_out(len(columns), len(x) + len(y), "variables")
     else:
         known = [name for name, is_varying in zip(names, varies, strict=True) if is_varying]
         wanted = [variables] if isinstance(variables, str) else list(variables)

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 SiteScores = Literal["sites", "fitted_sites"]
 
 MAP_SIZE, SCREE_SIZE, CURVES_SIZE = (6.5, 6.0), (6.0, 3.4), (6.5, 3.8)
-MOST_LABELS, MOST_ARROWS, MOST_LEVELS, FEW_SITES = 25, 20, 30, 30
+MOST_LABELS, MOST_ARROWS, MOST_LEVELS, FEW_SITES = 20, 20, 20, 30
 MOST_CONSTRAINED, MOST_BARS, CURVES = 8, 12, 6
 SCALINGS = {
     "species": ("Species scaling (type 2)", "the relations among species and predictors"),
@@ -119,7 +119,7 @@ class OrdinationPlots:
         series = {"Constrained": constrained, "Unconstrained": others}
         ax = canvas(ax, SCREE_SIZE)
         draw_shares(ax, {k: own for k, own in series.items() if len(own)}, "Share of inertia (%)")
-        footnote(ax, [left_out(len(constrained), self._n_constrained, "first constrained axes")])
+        footnote(ax, [left_out(len(constrained), self._n_constrained, "constrained axes")])
         return ax
 
     def response_curves(
@@ -183,7 +183,7 @@ class OrdinationPlots:
             "Arrows point the way that each numeric predictor increases; their scores are "
             f"multiplied by {scores.arrow_scale:g}." * (scores.arrows is not None),
             "The other symbols are the centroids of factor levels." * bool(scores.centroids),
-            *self._omitted(scores),
+            *self._liberties(scores),
             self._partialled,
         )
         kinds = 1 + self._has_species + model.is_constrained
@@ -195,7 +195,7 @@ class OrdinationPlots:
         draw_map(ax, scores)
         arrows = f"Arrows \N{MULTIPLICATION SIGN} {scores.arrow_scale:g}."
         remarks = [f"{self._scaling(scaling)[0]}.", arrows * (scores.arrows is not None)]
-        footnote(ax, remarks + self._omitted(scores))
+        footnote(ax, remarks + self._liberties(scores))
         return ax
 
     def _map(
@@ -228,7 +228,14 @@ class OrdinationPlots:
         n_site_labels = min(model.n, MOST_POINTS // 10) * are_named
         first, second = self._titles(names)
         return Map(
-            (first, second), sites, species, arrows, centroids, n_site_labels, species_labels
+            (first, second),
+            sites,
+            species,
+            arrows,
+            centroids,
+            n_site_labels,
+            species_labels,
+            is_linear=not model._fit.is_weighted,
         )
 
     def _centroids(self, table: pd.DataFrame) -> dict[object, pd.DataFrame]:
@@ -244,15 +251,19 @@ class OrdinationPlots:
                 ]
         return found
 
-    def _omitted(self, scores: Map) -> list[str]:
+    def _liberties(self, scores: Map) -> list[str]:
         factors = self._model._fit.fitted.dataset.sets["x"].factors
         remarks = [MERGED * (scores.sites is not None and len(scores.sites) > MOST_POINTS)]
         if scores.arrows is not None:
-            remarks.append(left_out(len(scores.arrows), self._is_arrow.sum(), "longest arrows"))
+            remarks.append(
+                left_out(len(scores.arrows), self._is_arrow.sum(), "arrows: the longest")
+            )
+        if scores.species_scale != 1:
+            remarks.append(f"Species scores are multiplied by {scores.species_scale:g}.")
         if scores.centroids:
             shown = sum(map(len, scores.centroids.values()))
             total = sum(len(factor.levels) for factor in factors)
-            remarks.append(left_out(shown, total, "outermost centroids"))
+            remarks.append(left_out(shown, total, "centroids: the outermost"))
         if scores.species is not None and len(scores.species) > MOST_POINTS + MOST_LABELS:
             remarks.append(f"Of the unnamed species, a random {MOST_POINTS:,} are shown.")
         return remarks
