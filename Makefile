@@ -19,6 +19,8 @@ benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/resampling.py
 	$(BIN)/python benchmarks/ordination.py
 	$(BIN)/python benchmarks/variates.py
+	$(BIN)/python benchmarks/nonlinear.py
+	$(BIN)/python benchmarks/report.py
 
 validate: .venv/installed-dev
 	$(BIN)/python validation/accuracy.py
@@ -27,6 +29,7 @@ validate: .venv/installed-dev
 	$(BIN)/python validation/diagnostic_rates.py
 	$(BIN)/python validation/resampling_rates.py
 	$(BIN)/python validation/ordination_rates.py
+	$(BIN)/python validation/nonlinear_rates.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -89,3 +89,41 @@ def test_refusals(run, table, options, message):
     outcome = run(f"correspondence s.csv --env e.csv {options}")
     assert outcome.code == 1
     assert message in outcome.err
+
+
+SHUFFLED = pd.Index(np.random.default_rng(0).permutation(20) * 7 + 3, name="Meadow")
+JOINS = {
+    "a name that only the files share": (
+        SPECIES.set_axis(SHUFFLED),
+        ENV.set_axis(SHUFFLED)[::-1],
+        "",
+    ),
+    "a counter before the key": (
+        SPECIES.rename_axis("plot"),
+        ENV[::-1].reset_index(names="plot").set_axis(SPECIES.index),
+        "",
+    ),
+    "two names": (SPECIES.set_axis(SHUFFLED), ENV.set_axis(SHUFFLED.rename("m")), "--id Meadow,m"),
+    "R's row names": (SPECIES.rename_axis(None)[::-1], ENV.rename_axis(None), ""),
+    "R's row names and a column": (SPECIES.rename_axis(None)[::-1], ENV, ""),
+    "R's row names, species in rows": (SPECIES.rename_axis(None).T, ENV.rename_axis(None), ""),
+    "a predictor in both files": (SPECIES.join(ENV["A1"]), ENV, ""),
+}
+
+
+@pytest.mark.parametrize("case", JOINS)
+def test_joins(run, case):
+    species, env, options = JOINS[case]
+    species.to_csv("s.csv")
+    env.to_csv("e.csv")
+    assert "were joined on" in run(f"rda s.csv --env e.csv {options} --out r.json").text
+    close(saved()["eigenvalues"], cn.rda(SPECIES, ENV).eigenvalues)
+
+
+def test_filters_and_predictors_in_the_species_file(run):
+    kept = ENV["Moisture"] > 1
+    SPECIES.join(ENV[["A1", "Moisture"]]).to_csv("wide.csv")
+    LONG.reset_index().join(ENV, on="plot").to_csv("long.csv", index=False)
+    for file in ("wide.csv", "long.csv --long plot,taxon,cover"):
+        run(f"rda {file} --x A1 --where 'Moisture>1' --out r.json")
+        close(saved()["inertia"]["values"], cn.rda(SPECIES[kept], ENV["A1"][kept]).inertia)

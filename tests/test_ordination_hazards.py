@@ -220,3 +220,25 @@ def test_raw_and_adjusted_fractions():
     prints_as(parts.fractions["adjusted_r_squared"], [0.223873, 0.191362, -0.011602, 0.596368], 6)
     prints_as(parts.unions.loc["a + b", "r_squared"], 0.536158, 6)
     assert "shared by a, b" in note(parts, "negative_fractions")
+
+
+def test_columns_that_only_look_stray():
+    assert cn.correspondence(pd.DataFrame({"yes": [10, 3, 5], "no": [6, 2, 9]})).notes == ()
+    assert cn.dbrda(pd.DataFrame(S.to_numpy()[:5])).species.size == 5
+
+
+def test_stray_columns_are_refused_or_named():
+    with pytest.raises(cn.DataError, match="'Meadow' numbers the sites"):
+        cn.rda(S.set_axis(ROW[::-1] + ROW[::-1] // 5).reset_index(names="Meadow"))
+    with pytest.raises(cn.DataError, match="'Total' is the total"):
+        cn.rda(S.assign(Total=S.sum(axis=1), Richness=(S > 0).sum(axis=1)))
+    with pytest.raises(cn.DataError, match="Use dbrda"):
+        cn.rda(np.abs(ROW[:, None] - ROW))
+    assert "'id'" in note(cn.rda(S, X.assign(id=ROW)), "site_numbers")
+    assert "'code'" in note(cn.rda(S.set_axis(ROW * 11).reset_index(names="code")), "site_numbers")
+
+
+def test_log_ratios_get_the_euclidean_distance():
+    close(cn.dbrda(S, X, transform="clr1p").r_squared, cn.rda(S, X, transform="clr1p").r_squared)
+    with pytest.raises(cn.OptionError, match="negative"):
+        cn.dbrda(S, X, transform="clr1p", distance="braycurtis")

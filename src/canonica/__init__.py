@@ -10,12 +10,13 @@ if TYPE_CHECKING:
     from canonica.api.cancor import cancor, cancor_from_matrix
     from canonica.api.cva import cva
     from canonica.api.incomplete import estimate_em, missingness
+    from canonica.api.nonlinear import nonlinear_cancor
     from canonica.api.normality import mardia
     from canonica.api.ordination import correspondence, dbrda, rda
     from canonica.api.planning import power, sample_size
     from canonica.api.reading import read
     from canonica.api.varpart import varpart
-    from canonica.datasets import load_diabetes, simulate_community
+    from canonica.datasets import load_concrete, load_diabetes, simulate_community
     from canonica.results.cancor import CancorResult
     from canonica.results.cva import CvaResult
     from canonica.results.design import PermutationDesign
@@ -37,9 +38,11 @@ __all__ = [
     "cva",
     "dbrda",
     "estimate_em",
+    "load_concrete",
     "load_diabetes",
     "mardia",
     "missingness",
+    "nonlinear_cancor",
     "power",
     "rda",
     "read",
@@ -60,9 +63,11 @@ _HOMES = {
     "cancor_from_matrix": "api.cancor",
     "cva": "api.cva",
     "estimate_em": "api.incomplete",
+    "load_concrete": "datasets",
     "load_diabetes": "datasets",
     "mardia": "api.normality",
     "missingness": "api.incomplete",
+    "nonlinear_cancor": "api.nonlinear",
     "power": "api.planning",
     "rda": "api.ordination",
     "read": "api.reading",

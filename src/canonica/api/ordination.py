@@ -103,7 +103,7 @@ def correspondence(
     }
     for option, value in given.items():
         if (limits := DETRENDING_OPTIONS.get(detrend or "", {}).get(option)) is None:
-            raise OptionError(f"{option} does nothing with detrend={detrend!r}. Leave it out.")
+            raise OptionError(f"{option} does nothing with {detrend or 'no'} detrending.")
         check_count(option, value, *limits)
     request = _request(species, x, covariates, data, missing, empty_rows)
     own, dataset, counts = responses.correspondence_responses(
@@ -142,8 +142,8 @@ def dbrda(
     x, data, covariates, transform, missing, empty_rows
         As for `rda`.
     distance
-        One of SciPy's, "braycurtis" by default. "precomputed" insists that `species` is a matrix
-        of distances.
+        One of SciPy's: "braycurtis" by default, or "euclidean" for log-ratios. "precomputed"
+        insists that `species` is a matrix of distances.
     sqrt_distances
         Use their square roots, which for most distances leaves no negative eigenvalues.
     """

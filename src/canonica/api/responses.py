@@ -96,7 +96,9 @@ def distance_responses(
         dataset, rows = pair_sites(request, table)
         between = table.values[np.ix_(rows, rows)]
     else:
-        distance = distance or "braycurtis"
+        distance = distance or ("euclidean" if transform in LOG_RATIOS else "braycurtis")
+        if transform in LOG_RATIOS and distance in OF_ABUNDANCES:
+            raise OptionError(f"Log-ratios are negative, so {distance} fails. Use 'euclidean'.")
         community = _transformed(
             request, transform, f"The {distance} distance" * (distance in OF_ABUNDANCES)
         )

@@ -86,7 +86,7 @@ class Scope:
     def terms(self, words: list[str]) -> list[Term]:
         """Commas separate terms, except inside a column's name or a recoding."""
         found: list[Term] = []
-        most = 2 * max(name.count(",") for name in self.columns) + 3
+        most = 2 * max((name.count(",") for name in self.columns), default=0) + 3
         for word in words:
             pieces = word.split(",")
             while pieces:

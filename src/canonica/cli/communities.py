@@ -8,13 +8,21 @@ import numpy as np
 import pandas as pd
 
 from canonica.cli.columns import Scope, numbers
-from canonica.cli.joining import comparable, has_names, id_column, matching_keys, with_row_names
+from canonica.cli.filters import compared, filtered
+from canonica.cli.joining import matching_keys
 from canonica.cli.loading import Loaded, narrowed, read, read_both
 from canonica.cli.options import Reading, SpeciesLayout
+from canonica.cli.sites import (
+    ROW_NAMES,
+    joining_columns,
+    labels,
+    share_found,
+    site_column,
+    typed_columns,
+)
 from canonica.data.annotations import add_notes
 from canonica.data.factors import refuse_two_spellings
-from canonica.data.names import match_name
-from canonica.data.species import SITE_NAME
+from canonica.data.strays import SITE_NAME
 from canonica.errors import DataError, OptionError
 from canonica.notes import Note, counted, preview, quote
 
@@ -24,125 +32,122 @@ DENSE_CELLS = 5_000_000
 def load_community(
     file: Path, layout: SpeciesLayout, reading: Reading
 ) -> tuple[pd.DataFrame, Loaded]:
-    """The species table and the environment. With one file, they are the same table."""
+    """The species table and the environment. With one file, they may be the same table."""
     if layout.long and layout.species_in_rows:
         raise OptionError("A table is either long or has species in rows. Leave one option out.")
-    if layout.env is None:
-        if reading.second_sheet:
-            raise OptionError("--second-sheet needs --env. It may be the same file again.")
-        table = _by_site(read(file, reading), layout, reading.id)[0]
-        loaded = narrowed(_loaded(table), reading)
-        return loaded.data, loaded
+    if layout.blank_is_zero and reading.missing_values:
+        raise OptionError("--blank-is-zero would make zeros of the --missing-values. Choose one.")
+    if layout.env is None and reading.second_sheet:
+        raise OptionError("--second-sheet needs --env. It may be the same file again.")
+    tables = read_both([file, layout.env], reading) if layout.env else [read(file, reading)]
+    table, typed, about_sites = tables[0], typed_columns(tables, reading.id), None
+    if layout.long:
+        scope = _loaded(table).scope("where")
+        own = [condition for condition in reading.where or [] if compared(condition, scope)]
+        reading = replace(reading, where=[word for word in reading.where or [] if word not in own])
+        table, about_sites = _from_long(filtered(table, own, scope), layout.long)
+    elif layout.species_in_rows or (layout.env and _has_sites_across(table, tables[1], typed[1])):
+        table = _transposed(table, file)
+    elif not layout.species:
+        _refuse_long(table)
+    if table is not tables[0]:
+        typed[0] = None
 
-    env_file = layout.env
-    table, env = read_both([file, env_file], reading)
-    if reading.id and not any(match_name(reading.id, own.columns) for own in (table, env)):
-        id_column(env, reading.id)  # says that there is no such column
-    first, own_first = str(env.columns[0]), str(table.columns[0])
-    shared = reading.id or (
-        first if first.casefold() == own_first.casefold() and _is_key(env, first) else None
-    )
-    env_id = _site_column(env, shared) or _site_column(env, _site_column(table, None), guess=False)
-    env, env_has_ids = with_row_names(env, env_id), bool(env_id or has_names(env))
-    if (
-        env_has_ids
-        and not (layout.long or layout.species_in_rows)
-        and _has_sites_across(table, env.index)
-    ):
-        layout = replace(layout, species_in_rows=True)
-        add_notes(table, [Note("transposed", f"The columns of '{file.name}' were read as sites.")])
-    table, has_ids = _by_site(
-        table,
-        layout,
-        (env_id and match_name(env_id, table.columns)) or match_name(shared or "", table.columns),
-    )
-    if has_ids and env_has_ids:
-        keys = matching_keys([table.index, env.index], [file.name, env_file.name])
-        table, env = (
-            own.set_axis(key.rename("site")) for own, key in zip((table, env), keys, strict=True)
-        )
-    elif has_ids or env_has_ids or len(table) != len(env):
-        raise DataError(
-            f"'{file.name}' and '{env_file.name}' are joined on a column that names the sites. "
-            "Give both files one, and name it with --id."
-        )
-    else:
-        add_notes(
-            env,
-            [Note("paired_by_position", "The files name no sites, so rows were paired in order.")],
-        )
-    return table, narrowed(_loaded(env, env_id), reading)
+    if layout.env is None:
+        table = _by_site(table, typed[0] or site_column(table))
+        loaded = narrowed(_loaded(table if about_sites is None else about_sites), reading)
+        return loaded.data if about_sites is None else table, loaded
+    table, env = _joined([table, tables[1]], typed, [file.name, layout.env.name])
+    loaded = narrowed(_loaded(env), reading)
+    if len(table) != table.shape[1]:  # a matrix of distances must stay square
+        table = table[table.index.isin(loaded.data.index) | ~table.index.isin(env.index)]
+    return table, loaded
 
 
 def chosen_species(table: pd.DataFrame, layout: SpeciesLayout, used: set[Any]) -> pd.DataFrame:
     """The columns asked for or, by default, all that have no other part to play."""
     if layout.species:
         table = table[_loaded(table).scope("species").names(layout.species)]
-    elif layout.env is None:
+    elif not layout.long:
         table = table.loc[:, ~table.columns.isin(used)]
-    return table.fillna(0) if layout.blank_is_zero else table
+    if layout.blank_is_zero and (blanks := int(table.isna().sum().sum())):
+        note = Note("blanks", f"Read {counted(blanks, 'blank or NA cell')} of the species as 0.")
+        return add_notes(table.fillna(0), [note])
+    return table
 
 
-def _loaded(table: pd.DataFrame, own_id: str | None = None) -> Loaded:
-    return Loaded(table, [{name: name for name in map(str, table) if name != own_id}])
+def _loaded(table: pd.DataFrame) -> Loaded:
+    return Loaded(table, [{name: name for name in map(str, table)}])
 
 
-def _is_key(table: pd.DataFrame, name: str) -> bool:
-    column = table.iloc[:, table.columns.tolist().index(name)]
-    return column.dtype.kind != "f" and column.is_unique and not column.hasnans
+def _by_site(table: pd.DataFrame, name: str | None) -> pd.DataFrame:
+    return table.set_axis(labels(table, name)).drop(columns=name or [])
 
 
-def _site_column(table: pd.DataFrame, typed: str | None, guess: bool = True) -> str | None:
-    if name := typed and match_name(typed, table.columns):
-        return id_column(table, name)
-    if not guess or has_names(table):
-        return None
-    named = [name for name in map(str, table) if SITE_NAME.fullmatch(name) and _is_key(table, name)]
-    return id_column(table, None) or next(iter(named), None)
-
-
-def _has_sites_across(table: pd.DataFrame, sites: pd.Index) -> bool:
-    down = with_row_names(table, _site_column(table, None)).index
-    across, below = (_share_found(sites, own) for own in (table.columns, down))
-    return bool(across > 0.5 > below)
-
-
-def _share_found(sites: pd.Index, labels: pd.Index) -> float:
-    sites, labels = comparable([sites, labels])
-    return float(sites.isin(labels).mean())
-
-
-def _by_site(
-    table: pd.DataFrame, layout: SpeciesLayout, typed: str | None
-) -> tuple[pd.DataFrame, bool]:
-    """With a row for each site, and whether the file named them."""
-    if layout.long:
-        return _from_long(table, layout.long), True
-    name = (
-        id_column(table, typed)
-        if typed and not layout.species_in_rows
-        else _site_column(table, None)
+def _joined(
+    tables: list[pd.DataFrame], typed: list[str | None], titles: list[str]
+) -> list[pd.DataFrame]:
+    names = joining_columns(tables[0], tables[1], typed)
+    if None in names and (set(names) - {None, ROW_NAMES} or len(tables[0]) != len(tables[1])):
+        raise DataError(
+            f"'{titles[0]}' and '{titles[1]}' are joined on a column that names the sites. Give "
+            "both files one, and name it with --id, or name both as in --id plot,site."
+        )
+    keys = [
+        labels(table, None if None in names else name)
+        for table, name in zip(tables, names, strict=True)
+    ]
+    species, env = (
+        _by_site(table, name).set_axis(key)
+        for table, name, key in zip(tables, names, matching_keys(keys, titles), strict=True)
     )
-    is_named = bool(name or has_names(table))
-    if (
-        not is_named
-        and table.shape[1] == 3
-        and table.iloc[:, 1].dtype.kind == "O"
-        and not layout.species
-    ):
+    message = "The files do not both name their sites, so rows were paired in order."
+    if None not in names:
+        words = dict.fromkeys(quote(name) if name else "the names of the sites" for name in names)
+        message = f"The files were joined on {' and '.join(words)}."
+    copies = [
+        name
+        for name in species.columns.intersection(env.columns)
+        if _is_copy(species[name], env[name])
+    ]
+    if copies:
+        message += f" Not species, as '{titles[1]}' has them too: {preview(copies)}."
+    return [species.drop(columns=copies), add_notes(env, [Note("joined", message)])]
+
+
+def _is_copy(own: Any, other: Any) -> bool:
+    shared = own.index.intersection(other.index)
+    return own[shared].values.tolist() == other[shared].values.tolist()
+
+
+def _has_sites_across(table: pd.DataFrame, env: pd.DataFrame, typed: str | None) -> bool:
+    if (name := typed or site_column(env)) is None:
+        return False
+    sites, down = labels(env, name), labels(table, site_column(table))
+    return share_found(sites, table.columns) > 0.5 > share_found(sites, down)
+
+
+def _transposed(table: pd.DataFrame, file: Path) -> pd.DataFrame:
+    table = _by_site(table, site_column(table))
+    purpose = "With species in rows, every column after the first is a site, which"
+    values = np.array([numbers(site, column, purpose) for site, column in table.items()])
+    turned = pd.DataFrame(values, pd.Index(table.columns, name="site"), table.index.astype(str))
+    note = Note("transposed", f"The columns of '{file.name}' were read as sites.")
+    return add_notes(turned, [*table.attrs.get("notes", []), note])
+
+
+def _refuse_long(table: pd.DataFrame) -> None:
+    if table.shape[1] != 3 or (site := table.iloc[:, 0]).is_unique:
+        return
+    if SITE_NAME.fullmatch(str(site.name)) or table.iloc[:, 1].dtype.kind == "O":
         raise DataError(
             "The species file looks like a list of sites, species and counts. Say so with --long "
             f"{','.join(map(str, table.columns))}."
         )
-    table = with_row_names(table, name).drop(columns=name or [])
-    if not layout.species_in_rows:
-        return table, is_named
-    values = np.array([numbers(site, column, "A site") for site, column in table.items()])
-    turned = pd.DataFrame(values, table.columns.rename("site"), table.index.astype(str))
-    return add_notes(turned, table.attrs.get("notes", [])), True
 
 
-def _from_long(records: pd.DataFrame, words: list[str]) -> pd.DataFrame:
+def _from_long(records: pd.DataFrame, words: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table of species, and the other columns that have one value for each site."""
     from scipy import sparse
 
     names = Scope("--long", records.columns.tolist(), {}).names(words)
@@ -169,6 +174,7 @@ def _from_long(records: pd.DataFrame, words: list[str]) -> pd.DataFrame:
         notes.append(
             Note("repeated_records", f"{message} {preview(records[names[0]][repeated].unique())}.")
         )
-    return add_notes(
-        table.set_axis(sites.rename("site")).set_axis(species.astype(str), axis=1), notes
-    )
+    sites = pd.Index(sites.tolist(), name="site")
+    by_site = records.drop(columns=names[1:]).groupby(rows)
+    about = by_site.first().loc[:, by_site.nunique().max() <= 1].set_axis(sites)
+    return add_notes(table.set_axis(sites).set_axis(species.astype(str), axis=1), notes), about

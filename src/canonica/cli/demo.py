@@ -58,12 +58,31 @@ def _ecology() -> Example:
     )
 
 
+def _nonlinear() -> Example:
+    data = cn.load_concrete().set_axis(range(1, 1031)).rename_axis("row")
+    fit = cn.nonlinear_cancor(
+        data.columns[:-1],
+        "compressive_strength",
+        data=data,
+        variables=["cement", "water", "age"],
+        seed=SEED,
+    )
+    return Example(
+        "Which mix of concrete should reach 50 MPa in 28 days?\n"
+        "Data: 1,030 specimens, from Yeh (2006).\n"
+        "For your own file: canonica nonlinear FILE --x a,b,c --y d --target d=50",
+        fit.including(fit.plan({"compressive_strength": 50}, fixed={"age": 28})),
+        [],
+        lambda: fit.scores,
+    )
+
+
 # Each example has an entry here, and a place in the type and the help of `demo`'s argument.
-EXAMPLES = {"diabetes": _diabetes, "ecology": _ecology}
+EXAMPLES = {"diabetes": _diabetes, "ecology": _ecology, "nonlinear": _nonlinear}
 
 
 def demo(
-    example: Literal["diabetes", "ecology"] = "diabetes",
+    example: Literal["diabetes", "ecology", "nonlinear"] = "diabetes",
     /,
     *,
     output: Output | None = None,
@@ -74,7 +93,7 @@ def demo(
     Parameters
     ----------
     example
-        diabetes is a canonical correlation of real data, and ecology an ordination.
+        diabetes is a canonical correlation, ecology an ordination, and nonlinear a search.
     """
     from canonica.cli.resampling import Extras
     from canonica.cli.showing import check_outputs, show

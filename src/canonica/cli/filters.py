@@ -29,6 +29,12 @@ def filtered(data: pd.DataFrame, conditions: list[str], scope: Scope) -> pd.Data
     return add_notes(data[keep], [note])
 
 
+def compared(condition: str, scope: Scope) -> str | None:
+    """The column that a condition is about, if this scope has it."""
+    signs = reversed(list(_COMPARISON.finditer(condition)))
+    return next(filter(None, (scope.find(condition[: sign.start()]) for sign in signs)), None)
+
+
 def _meets(data: pd.DataFrame, condition: str, scope: Scope) -> BoolArray:
     signs = list(_COMPARISON.finditer(condition))
     for sign in reversed(signs):

@@ -38,7 +38,7 @@ class Modelling:
     by: Names | None = None
     """Test by term, margin or axis, as well as overall. --permutations 0 tests nothing."""
     select: bool = False
-    """Choose among the predictors by forward selection, and show the model of those chosen."""
+    """Choose among the predictors by forward selection, and show the model of any chosen."""
     scores: Annotated[Path | None, Parameter(group="Output")] = None
     """Save the scores of species, sites, predictors and factor levels, as .csv."""
     scaling: Annotated[
@@ -186,6 +186,8 @@ def varpart(
 def _ordinate(fit: Callable[..., "Model"], file: Path, asked: Modelling, shared: Shared) -> None:
     from canonica.cli.communities import load_community
     from canonica.cli.showing import check_outputs, show
+    from canonica.cli.sites import key_columns
+    from canonica.data.strays import SITE_NAME
     from canonica.data.terms import Lookup, designs
 
     if asked.scaling and not asked.scores:
@@ -196,7 +198,8 @@ def _ordinate(fit: Callable[..., "Model"], file: Path, asked: Modelling, shared:
         role: loaded.scope(role).terms(getattr(asked, role) or []) for role in ("x", "covariates")
     }
     if shared.layout.env and asked.x is None:
-        taken = _columns(terms["covariates"], loaded, shared)
+        numbering = filter(SITE_NAME.fullmatch, key_columns(loaded.data))
+        taken = _columns(terms["covariates"], loaded, shared) | set(numbering)
         terms["x"] = [(Lookup(name),) for name in loaded.by_file[0] if name not in taken]
     model = fit(
         **designs(terms), **_inputs(table, loaded, shared, terms["x"] + terms["covariates"])
@@ -242,10 +245,14 @@ def _inputs(
     table: "pd.DataFrame", loaded: "Loaded", shared: Shared, terms: list[Any]
 ) -> dict[str, Any]:
     from canonica.cli.communities import chosen_species
+    from canonica.cli.filters import compared
 
-    layout = shared.layout
+    layout, scope = shared.layout, loaded.scope("where")
+    used = _columns(terms, loaded, shared) | {
+        compared(own, scope) for own in shared.reading.where or []
+    }
     return {
-        "species": chosen_species(table, layout, _columns(terms, loaded, shared)),
+        "species": chosen_species(table, layout, set() if layout.env else used),
         "data": loaded.data,
         "transform": layout.transform,
         "missing": layout.missing,

@@ -8,9 +8,11 @@ import numpy as np
 from canonica.arrays import FloatArray, IntArray, is_sparse
 from canonica.data.annotations import reading_notes
 from canonica.data.dataset import SPECIES, Dataset, select_rows
+from canonica.data.distance_matrices import refuse_distances
 from canonica.data.frames import as_frame
 from canonica.data.inputs import gather
-from canonica.data.species import SpeciesTable, read_species, refuse_other_columns
+from canonica.data.species import SpeciesTable, read_species
+from canonica.data.strays import stray_predictors, stray_species
 from canonica.data.terms import Design
 from canonica.data.variables import Numeric, Part, Variables
 from canonica.errors import DataError, OptionError, check_choice
@@ -79,8 +81,10 @@ def read_community(request: Request, needs_totals: str | None, are_counts: bool)
     table = request.table()
     with np.errstate(invalid="ignore", over="ignore"):
         totals = np.asarray(table.values.sum(axis=1, dtype=float))
-    refuse_other_columns(table, totals, are_counts)
+    refuse_distances(table)
+    notes = stray_species(table, totals, are_counts)
     dataset, rows = pair_sites(request, table, totals, needs_totals)
+    dataset = replace(dataset, notes=dataset.notes + notes)
     used = table.rows(rows, dataset.kept_labels)
     _refuse_shared(used, dataset)
     return Community(dataset, used, totals[rows])
@@ -127,7 +131,7 @@ def pair_sites(
     dataset = replace(
         dataset,
         sets={"covariates": dataset.sets["covariates"]} | roles,
-        notes=list(dict.fromkeys(notes + dataset.notes)),
+        notes=list(dict.fromkeys(notes + dataset.notes + stray_predictors(dataset))),
     )
     return dataset, rows[dataset.kept]
 

@@ -25,15 +25,32 @@ def as_square(given: Any) -> Any:
 
 
 def looks_like_distances(table: SpeciesTable) -> bool:
+    """Symmetric or triangular, with zeros on the diagonal; or, if it names its sites, one value."""
     values, (n, m) = table.values, table.values.shape
     if n != m or is_sparse(values):
         return False
-    if table.named and table.labels is not None and _positions(table) is not None:
-        return True
+    if (positions := _positions(table)) is not None:
+        values = values[:, positions]
     if not np.triu(values).any() or not np.tril(values).any():
         return True
     is_mirrored = np.isclose(values, values.T) | np.isnan(values) | np.isnan(values.T)
-    return not np.nan_to_num(values.diagonal()).any() and bool(is_mirrored.all())
+    diagonal = np.nan_to_num(values.diagonal())
+    is_named = positions is not None and (diagonal == diagonal[0]).all()
+    return bool(is_mirrored.all() and (is_named or not diagonal.any()))
+
+
+def refuse_distances(table: SpeciesTable) -> None:
+    """Where a table of species is wanted. A contingency table can be symmetric, but not hollow."""
+    values, (n, m) = table.values, table.values.shape
+    if n != m or n < 4 or is_sparse(values):
+        return
+    if np.array_equal(np.isnan(values), np.tri(n) == 0):
+        raise DataError(
+            "This looks like a triangle of distances. Give it a row and a column for every site, "
+            "the first and the last too, and use dbrda."
+        )
+    if not np.nan_to_num(values.diagonal()).any() and looks_like_distances(table):
+        raise DataError("This is a matrix of distances, not of species. Use dbrda.")
 
 
 def checked_distances(table: SpeciesTable) -> SpeciesTable:

@@ -47,6 +47,8 @@ def formula_designs(formula: str, frame: Frame) -> dict[str, Design]:
 
     plain = re.sub(r"^\s*~", "1 ~", _QUOTED.sub(stand_in, formula))
     _refuse_arithmetic(plain)
+    if re.search(r"\b(?:Condition|factor)\(", plain):
+        raise OptionError("In a formula, put covariates after '|', and write C(a) for a factor.")
     try:
         context = {"__formulaic_variables_available__": list(symbols)}
         parsed: Any = formulaic.Formula(plain, _context=context)

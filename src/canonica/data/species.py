@@ -1,6 +1,5 @@
 """A table of species, or any other responses, kept whole as one dense or sparse matrix."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,18 +7,13 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import BoolArray, FloatArray, IntArray, Matrix, is_sparse
+from canonica.data.factors import DECLARE
 from canonica.data.frames import Frame, as_frame, column_names, read_column
 from canonica.data.names import check_names
 from canonica.data.terms import Design
 from canonica.data.variables import Factor, row_labels
 from canonica.errors import DataError
 from canonica.notes import preview, quote
-
-SITE_NAME = re.compile(
-    r"(?:site|plot|sample|station|relev[eé]|quadrat|row)s?[\W_]*(?:id|no|nr|number|code)?\.?"
-    r"|id|no\.?|unnamed: 0",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -121,7 +115,12 @@ def _matrix(table: pd.DataFrame) -> Matrix:
 def _numbers(name: Any, column: pd.Series) -> np.ndarray:
     if pd.api.types.infer_dtype(column) == "boolean":
         return column.astype("Float64").to_numpy(float, na_value=np.nan)
-    part = read_column(name, column)
+    try:
+        part = read_column(name, column)
+    except DataError as error:  # a species cannot be declared a factor
+        raise DataError(
+            str(error).replace(f" or, if the values are categories, {DECLARE}", "")
+        ) from None
     if isinstance(part, Factor):
         raise DataError(
             f"Column {quote(name)} of the species table holds categories, such as "
@@ -148,19 +147,3 @@ def _from_sparse_columns(table: pd.DataFrame) -> Matrix:
     starts = np.cumsum([0, *map(len, rows)])
     stacked = np.concatenate(values, dtype=float), np.concatenate(rows), starts
     return _compressed(sparse.csc_array(stacked, table.shape))
-
-
-def refuse_other_columns(table: SpeciesTable, totals: FloatArray, are_counts: bool) -> None:
-    """Site numbers and row totals are often left among the species."""
-    n, m = table.values.shape
-    for position in {0, m - 1} if table.named and m > 1 else ():
-        name, values = table.names.tolist()[position], table.column(position)
-        is_counter = are_counts and position == 0 and n > 5 and (np.diff(values) == 1).all()
-        if is_counter or (SITE_NAME.fullmatch(str(name)) and len(np.unique(values)) == n):
-            raise DataError(
-                f"Column {quote(name)} numbers the sites, and is not a species. Make it the index "
-                "(--id on the command line)."
-            )
-        is_total = m > 2 and (are_counts or re.search("(?i)total|sum", str(name))) and totals.any()
-        if is_total and n > 3 and np.allclose(2 * values, totals, 1e-9, 0, equal_nan=True):
-            raise DataError(f"Column {quote(name)} is the total of the others. Leave it out.")

@@ -61,6 +61,12 @@ class Design:
         )
         return table.set_axis(row_labels(frame.labels, len(table))) if columns else table
 
+    @property
+    def derived(self) -> list[str]:
+        """The terms that are not plain columns."""
+        made = [term for term in self._terms if len(term) > 1 or not isinstance(term[0], Lookup)]
+        return [":".join(str(own.name) for own in term) for term in made]
+
     def only(self, sources: Collection[Hashable]) -> Self:
         """The terms that made these columns."""
         smaller = copy(self)

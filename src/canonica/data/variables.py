@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Hashable
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -85,6 +86,17 @@ class Variables:
         """The caller's columns: one name for a factor, however many levels it has."""
         named = ([part.name] if isinstance(part, Factor) else part.names for part in self.parts)
         return [name for names in named for name in names]
+
+    @property
+    def places(self) -> dict[Hashable, range]:
+        """Where each source's columns are."""
+        widths = [
+            width
+            for part in self.parts
+            for width in ([part.shape[1]] if isinstance(part, Factor) else [1] * len(part.names))
+        ]
+        ends = zip(self.sources, widths, accumulate(widths), strict=True)
+        return {name: range(end - width, end) for name, width, end in ends}
 
     @property
     def width(self) -> int:

@@ -8,7 +8,16 @@ import pandas as pd
 
 def load_diabetes() -> pd.DataFrame:
     """Four body and six blood measurements of 442 diabetes patients (Efron et al. 2004)."""
-    with files(__name__).joinpath("diabetes.csv").open("rb") as file:
+    return _load("diabetes.csv")
+
+
+def load_concrete() -> pd.DataFrame:
+    """1,030 concrete specimens: ingredients in kg/m³, age in days, strength in MPa (Yeh 2006)."""
+    return _load("concrete.csv")
+
+
+def _load(name: str) -> pd.DataFrame:
+    with files(__name__).joinpath(name).open("rb") as file:
         return pd.read_csv(file)
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from canonica.arrays import FloatArray
+from canonica.core.stacks import JITTER
 from canonica.inference.arrangements import Arrangements, free
 from canonica.inference.batches import Run
-from canonica.inference.cases import JITTER
 from canonica.inference.nulls import permuted
 from canonica.inference.pseudo_f import Moved
 from canonica.methods.ordination import Decomposition

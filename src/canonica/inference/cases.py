@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from canonica.arrays import FloatArray
-
-# Lets a resample that has lost a rare level be factorized; such a direction gets no weight.
-JITTER = 1e-11
+from canonica.core.stacks import JITTER, inverse_roots
 
 
 @dataclass(frozen=True)
@@ -66,17 +64,6 @@ def refit(grams: FloatArray, cases: Cases) -> Refits:
     wide = tall @ narrow / correlations[:, None]
     left, right = (wide, narrow) if p >= cases.q else (narrow, wide)
     return Refits(correlations, (x.mT @ left, y.mT @ right), within, (x, y), between, slopes)
-
-
-def inverse_roots(products: FloatArray) -> FloatArray:
-    """Inverse Cholesky factors, by substitution across the whole batch."""
-    roots = np.linalg.cholesky(products + JITTER * np.eye(products.shape[1]))
-    inverses = np.zeros(roots.shape)
-    for row in range(roots.shape[1]):
-        inverses[:, row, :row] = -(roots[:, row, None, :row] @ inverses[:, :row, :row])[:, 0]
-        inverses[:, row, row] = 1.0
-        inverses[:, row, : row + 1] /= roots[:, row, row, None]
-    return inverses
 
 
 def orthonormalized(cases: Cases) -> Cases:

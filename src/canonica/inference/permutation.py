@@ -8,9 +8,10 @@ same space as the observed ones. Rows keep their identity, which any design need
 import numpy as np
 
 from canonica.arrays import FloatArray, IntArray
+from canonica.core.stacks import JITTER
 from canonica.inference.arrangements import Arrangements
 from canonica.inference.batches import Run
-from canonica.inference.cases import JITTER, Cases
+from canonica.inference.cases import Cases
 from canonica.inference.nulls import permuted
 
 GATHERED_CELLS = 100_000

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from canonica.arrays import FloatArray, IntArray
-from canonica.inference.cases import inverse_roots
+from canonica.core.stacks import inverse_roots
 from canonica.methods.correlation import completed
 from canonica.methods.ordination import Decomposition
 

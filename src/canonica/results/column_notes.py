@@ -28,7 +28,7 @@ def column_notes(dataset: Dataset, whitened: Whitened) -> list[Note]:
                     "nearly_collinear",
                     f"In {role}, variables are nearly collinear: {preview(names)} (variance "
                     f"inflation up to {inflation.max():.3g}). Their coefficients are unstable; "
-                    "interpret the loadings.",
+                    "interpret their correlations with the axes.",
                 )
             )
     return notes

@@ -4,7 +4,6 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
 from typing import Literal, Self
 
 import numpy as np
@@ -13,7 +12,6 @@ import pandas as pd
 from canonica.arrays import FloatArray, IntArray
 from canonica.core.threads import threads_for
 from canonica.data.dataset import Dataset
-from canonica.data.variables import Factor
 from canonica.errors import DataError
 from canonica.inference.adjustment import Adjustment
 from canonica.methods.ordination import Decomposition
@@ -108,13 +106,7 @@ class Constrained:
     def terms(self) -> list[Term]:
         dataset = self.fitted.dataset
         x = dataset.sets["x"]
-        widths = [
-            width
-            for part in x.parts
-            for width in ([part.shape[1]] if isinstance(part, Factor) else [1] * len(part.names))
-        ]
-        ends = zip(x.sources, widths, accumulate(widths), strict=True)
-        places = {name: range(end - width, end) for name, width, end in ends}
+        places = x.places
         design = dataset.designs.get("x")
         made = design.made if design else {(name,): [name] for name in x.sources}
         return [

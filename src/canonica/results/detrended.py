@@ -100,7 +100,7 @@ class DetrendedOrdination(Model):
     def permutation_test(self, by: Any = None, *others: Any, **options: Any) -> FTest:
         """As `Ordination.permutation_test`, but not by axis."""
         if by == "axis":
-            raise OptionError("Detrended axes have no test. Test those of model.undetrended.")
+            raise OptionError("Detrended axes have no test. Test the axes without detrending.")
         return super().permutation_test(by, *others, **options)
 
     def _factors(self, kind: Scores, scaling: Scaling | None) -> FloatArray | float:

@@ -24,9 +24,6 @@ from canonica.results.writing.calls import recorded
 from canonica.tables import Report, Style
 
 if TYPE_CHECKING:
-    pass
-
-if TYPE_CHECKING:
     from canonica.results.figures.varpart import PartitionPlots
     from canonica.results.writing.varpart import PartitionArticle
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import fields
 from functools import wraps
+from numbers import Real
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -18,7 +19,7 @@ Made = TypeVar("Made", bound=Result)
 
 # Beside a table, these take column names. Any other list may hold a value for each row.
 NAMES_IN_A_TABLE = ("x", "y", "covariates", "species", "sets")
-NEVER_DATA = ("names", "variables", "priors", "grid_shape")
+NEVER_DATA = ("names", "variables", "priors", "grid_shape", "targets", "bounds", "fixed", "initial")
 LONGEST_LIST = 200
 SELECTED = "forward_selection(...).model"
 """The step to a selected model. The selection itself knows its options and seed."""
@@ -86,6 +87,6 @@ def _spelled(value: Any, name: str, may_be_listed: bool) -> str:
         )
         return f"{{{', '.join(pairs)}}}"
     is_short = isinstance(value, list | tuple | range | pd.Index) and len(value) <= LONGEST_LIST
-    if may_be_listed and is_short and all(isinstance(own, str | int | np.integer) for own in value):
+    if may_be_listed and is_short and all(isinstance(own, str | Real) for own in value):
         return f"[{', '.join(_spelled(own, name, False) for own in value)}]"
     return name
