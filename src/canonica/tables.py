@@ -1,6 +1,6 @@
 """What a result shows, as plain records that any format can render."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ Style = Literal["text", "fixed", "general", "count", "percent", "p"]
 @dataclass(frozen=True)
 class Column:
     heading: str
-    values: Iterable[Any]
+    values: Collection[Any]
     style: Style = "fixed"
     group: str = ""
     """A heading shared with the neighbouring columns."""
@@ -25,6 +25,10 @@ class Table:
     """The columns that name the rows."""
     columns: Sequence[Column]
     footnotes: Sequence[str] = ()
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.labels[0].values)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 import canonica as cn
 from canonica.cli.cancor import Scores, both_scores
 from canonica.cli.options import Output
-from canonica.cli.ordination import _all_scores
+from canonica.cli.ordination import scores_by_kind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,7 +54,7 @@ def _ecology() -> Example:
         "For your own files: canonica correspondence SPECIES --env ENV --out report.html",
         model.including(test(), test("margin")),
         [test("axis")],
-        partial(_all_scores, model, None),
+        partial(scores_by_kind, model, None),
     )
 
 

@@ -220,7 +220,7 @@ def _ordinate(fit: Callable[..., "Model"], file: Path, asked: Modelling, shared:
         model.including(*others),
         shared.output,
         asked.scores,
-        partial(_all_scores, model, asked.scaling),
+        partial(scores_by_kind, model, asked.scaling),
     )
 
 
@@ -260,7 +260,7 @@ def _inputs(
     }
 
 
-def _all_scores(model: "Model", scaling: Any) -> "pd.DataFrame":
+def scores_by_kind(model: "Model", scaling: Any) -> "pd.DataFrame":
     import pandas as pd
 
     from canonica.results.ordination_output import all_scores

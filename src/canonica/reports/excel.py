@@ -40,7 +40,7 @@ def render_excel(report: Report) -> bytes:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         prose, numbers = book.add_worksheet("Report"), count(1)
         prose.set_column(0, 0, PROSE_WIDTH)
-        plain = book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
+        plain = book.add_format({"text_wrap": True, "valign": "top"})
         lines = [(report.title, book.add_format({"bold": True, "font_size": 16}))]
         for block in shortened(with_notes(report), SEARCHABLE).blocks:
             match block:

@@ -19,7 +19,7 @@ PREAMBLE = r"""\documentclass{article}
   \DeclareUnicodeCharacter{#2}{[U+#2]}\fi}
 %s
 \fi
-\setlength\parindent{0pt}\setlength\parskip{6pt}\setlength\tabcolsep{4pt}\setlength\LTleft{0pt}
+\setlength\parindent{0pt}\setlength\parskip{6pt}\setlength\tabcolsep{4pt}\setlength\LTcapwidth{6in}
 \sloppy
 \begin{document}"""
 GREEK = (
@@ -45,6 +45,7 @@ _COMMANDS = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         '"': r"\textquotedbl{}",
+        "'": r"\textquotesingle{}",
         MINUS: "$-$",
         "²": "$^2$",
         "∞": r"$\infty$",
@@ -72,9 +73,7 @@ def _block(block: Typeset) -> str:
             items = (rf"\item {_prose(item)}" for item in block)
             return "\n".join([r"\begin{itemize}", *items, r"\end{itemize}"])
         case Code():
-            lines = (
-                _escaped(line).replace("'", r"\textquotesingle{}") for line in code_lines(block)
-            )
+            lines = map(_escaped, code_lines(block))
             return "{\\ttfamily\\small\\raggedright " + "\\strut\\\\\n".join(lines) + "\\par}"
         case Caution():
             return rf"\textbf{{Caution.}} {_prose(block)}"
@@ -138,6 +137,8 @@ def _styled(runs: Runs) -> str:
 
 
 def _escaped(text: str) -> str:
-    """A doubled hyphen, comma or apostrophe is parted, or it would become one other mark."""
+    """A doubled hyphen or comma is parted, or it would become one other mark."""
     text = unicodedata.normalize("NFC", printable(text)).translate(_COMMANDS)
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", text)
+    text = re.sub(r"([-,])(?=\1)", r"\1{}", text)
+    # A long name has no spaces to break at.
+    return re.sub(r"\S{30,}", lambda word: word[0].replace(r"\_", r"\_\allowbreak{}"), text)

@@ -30,7 +30,7 @@ def shortened(report: Report, limit: Limit) -> Report:
 
 
 def _cut(table: Table, limit: Limit) -> Table:
-    sizes = sum(1 for _ in table.labels[0].values), len(table.columns)
+    sizes = table.n_rows, len(table.columns)
     rows, columns = shown = limit.shown(table)
     parts = [
         f"{own:,} of {size:,} {noun}"

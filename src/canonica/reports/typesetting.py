@@ -13,7 +13,8 @@ from canonica.reports.shortening import READABLE, shortened
 from canonica.tables import Block, Bullets, Column, Figure, Heading, Report, Table
 
 # Widths are counted in digits. A page of 6.5 inches holds about 92 of 10 points.
-PAGE_WIDTH, PADDING, WIDEST_TEXT = 92, 2, 28
+PAGE_WIDTH, PADDING, WIDEST_TEXT = 92, 1.8, 28
+NARROW, WIDE = " .,:;()[]fijlrt", "%mw\N{EM DASH}"
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,8 @@ class Strip:
 
     @property
     def width(self) -> float:
-        """Headings and long text wrap; numbers do not. Capitals are wider than digits."""
-        words = [*self.heading.split(), *self.cells]
-        widest = max((cell_len(own) + sum(map(str.isupper, own)) / 2 for own in words), default=0)
+        """Headings and long text wrap; numbers do not."""
+        widest = max(map(_printed_width, [*self.heading.split(), *self.cells]), default=0)
         return min(widest + (self.marked is not None), WIDEST_TEXT) + PADDING
 
     def is_marked(self, row: int) -> bool:
@@ -117,3 +117,8 @@ def typeset(
             yield block
         elif dpi:
             yield drawn(block, next(figures), dpi)
+
+
+def _printed_width(text: str) -> float:
+    wide = sum(own.isupper() or own in WIDE for own in text)
+    return cell_len(text) + 0.6 * wide - 0.4 * sum(own in NARROW for own in text)

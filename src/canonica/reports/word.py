@@ -42,6 +42,11 @@ def render_word(report: Report) -> bytes:
     properties.created = properties.modified = datetime.now(UTC)
     document.add_paragraph(printable(report.title), "Title")
     for block in typeset(report, PRINT_DPI):
+        if (
+            isinstance(block, Grid)
+            and (last := document.paragraphs[-1]).style == document.styles["Normal"]
+        ):
+            last.paragraph_format.keep_with_next = True  # it introduces the table
         _add(document, block)
     document.save(content)
     return content.getvalue()
@@ -102,6 +107,7 @@ def _add_table(document: Document, grid: Grid) -> None:
             "word_table.xml",
             panel=panel,
             widths=[int(width * unit) for width in digits],
+            indents=[0] * len(panel.labels) + [100 * own.is_text for own in panel.columns],
             kept_rows=ROWS_KEPT_TOGETHER,
             keep_last=bool(grid.note) and panel is panels[-1],
         )

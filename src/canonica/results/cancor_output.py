@@ -1,5 +1,6 @@
 """What a canonical correlation analysis shows in its summary, and saves as JSON."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -131,8 +132,8 @@ def _finding(tests: pd.DataFrame, effects: pd.DataFrame, alpha: float) -> str:
     )
 
 
-def rao_table(tests: pd.DataFrame, null: str = NULL) -> Table:
-    return chosen_table(f"Tests {null}", tests, RAO_COLUMNS)
+def rao_table(tests: pd.DataFrame, null: str = NULL, footnotes: Sequence[str] = ()) -> Table:
+    return chosen_table(f"Tests {null}", tests, RAO_COLUMNS, footnotes)
 
 
 def label_tables(labels: pd.Series) -> list[Table]:

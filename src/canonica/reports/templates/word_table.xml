@@ -1,6 +1,6 @@
 {# One panel of a table, ruled as the APA manual asks. Lengths are in twentieths of a point. #}
 {% macro rule(side) %}<w:{{ side }} w:val="single" w:sz="6" w:space="0" w:color="000000"/>{% endmacro %}
-{% macro cell(runs, width, align, span=1, ruled=false, bold=false, keep=true, hang=0, low=false) %}
+{% macro cell(runs, width, align, span=1, ruled=false, bold=false, keep=true, hang=0, indent=0, low=false) %}
 <w:tc>
 <w:tcPr>
 <w:tcW w:w="{{ width }}" w:type="dxa"/>
@@ -12,7 +12,7 @@
 <w:pPr>
 <w:pStyle w:val="TableText"/>
 {% if keep %}<w:keepNext/>{% endif %}
-{% if hang %}<w:ind w:right="{{ hang }}"/>{% endif %}
+{% if hang or indent %}<w:ind w:left="{{ indent }}" w:right="{{ hang }}"/>{% endif %}
 <w:jc w:val="{{ align }}"/>
 </w:pPr>
 {% for piece, is_italic in runs %}
@@ -40,7 +40,7 @@
 {% endif %}
 <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
 {% for strip in strips %}
-{{ cell(apa.heading_runs(strip.heading), widths[loop.index0], "left" if strip.is_text else "right", ruled=true, low=true) }}
+{{ cell(apa.heading_runs(strip.heading), widths[loop.index0], "left" if strip.is_text else "right", ruled=true, indent=indents[loop.index0], low=true) }}
 {% endfor %}
 </w:tr>
 {% for row in panel.rows %}
@@ -48,7 +48,7 @@
 <w:tr><w:trPr><w:cantSplit/></w:trPr>
 {% for strip in strips %}
 {% set marked = strip.is_marked(row) %}
-{{ cell([(strip.cells[row] + cells.MARK * marked, false)], widths[loop.index0], "left" if strip.is_text else "right", bold=marked, keep=keep, hang=100 * (strip.marked is not none and not marked)) }}
+{{ cell([(strip.cells[row] + cells.MARK * marked, false)], widths[loop.index0], "left" if strip.is_text else "right", bold=marked, keep=keep, indent=indents[loop.index0], hang=100 * (strip.marked is not none and not marked)) }}
 {% endfor %}
 </w:tr>
 {% endfor %}

@@ -88,21 +88,29 @@ class Article(ABC, Generic[Main]):
         for title, blocks in sections.items():
             blocks += _listed(note for note in layout.notes if _place(note) == title)
         sections["Tests"] += _listed(self.left_out)
-        seen, further = set(layout.notes), list(layout.blocks)
+        further = _others(layout.blocks, [block for own in sections.values() for block in own])
+        seen = set(layout.notes)
+        # An included table says whose it is, if its title is also one of the result's.
+        taken = {table.title.partition(":")[0] for table in tables_in(layout.blocks)}
         for title, parts in {"Assumptions": checks, "Tests": others}.items():
-            for result in parts:
-                brief, full = (_distinct(result._layout(own), layout) for own in (False, True))
-                notes = [note for note in brief.notes if note not in seen]
-                sections[title] += [Subheading(brief.title), *brief.blocks, *_listed(notes)]
-                seen.update(notes)
-                further += full.blocks
-        shown = [_outline(table) for own in sections.values() for table in tables_in(own)]
+            for part in parts:
+                brief, full = part._layout(full=False), part._layout(full=True)
+                sections[title] += [
+                    Subheading(brief.title),
+                    *(
+                        _owned(own, brief) if isinstance(own, Table) and own.title in taken else own
+                        for own in brief.blocks
+                    ),
+                    *_listed(note for note in brief.notes if note not in seen),
+                ]
+                seen.update(brief.notes)
+                further += [_owned(table, brief) for table in _others(full.blocks, brief.blocks)]
         methods, results = self.paragraphs()
         sections |= {
             "Figures": [*self.figures()] if figures else [],
             "For your paper": [Subheading("Method"), methods, Subheading("Results"), results],
             "To repeat this analysis": [*repeating],
-            "Further tables": [own for own in tables_in(further) if _outline(own) not in shown],
+            "Further tables": [*further],
         }
         body = [block for title, own in sections.items() if own for block in (Heading(title), *own)]
         return Report(layout.title, [Finding(self.finding()), *body])
@@ -127,18 +135,11 @@ def _listed(items: Iterable[str]) -> list[Block]:
     return [bullets] if (bullets := Bullets(items)) else []
 
 
-def _outline(table: Table) -> tuple[str, int]:
-    """A full layout may repeat a title with more rows."""
-    return table.title, sum(1 for _ in table.labels[0].values)
+def _others(blocks: Iterable[Block], shown: Iterable[Block]) -> list[Table]:
+    """The tables not yet shown. A full layout may repeat a title with more rows."""
+    outlines = {(table.title, table.n_rows) for table in tables_in(shown)}
+    return [table for table in tables_in(blocks) if (table.title, table.n_rows) not in outlines]
 
 
-def _distinct(part: Report, main: Report) -> Report:
-    """A table with a title that the main result also uses says whose it is."""
-    taken = {table.title.partition(":")[0] for table in tables_in(main.blocks)}
-    blocks = [
-        replace(own, title=f"{part.title}: {own.title}")
-        if isinstance(own, Table) and own.title in taken
-        else own
-        for own in part.blocks
-    ]
-    return replace(part, blocks=blocks)
+def _owned(table: Table, owner: Report) -> Table:
+    return replace(table, title=f"{owner.title}: {table.title}")

@@ -104,8 +104,7 @@ class CancorArticle(SequentialArticle[CancorResult]):
     def tests(self) -> list[Block]:
         fit = self.result
         return [
-            *self.which_test(),
-            output.rao_table(fit.sequential_tests),
+            *self.sequential_tests(output.NULL),
             output.effects_table(fit.effect_sizes),
             MEASUREMENT_ERROR,
         ]

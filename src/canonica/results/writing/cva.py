@@ -2,7 +2,7 @@
 
 from canonica.reports import apa
 from canonica.results import cva_output as output
-from canonica.results.cancor_output import label_tables, rao_table
+from canonica.results.cancor_output import label_tables
 from canonica.results.cva import CvaResult
 from canonica.results.writing.phrases import adjusting, amount, percent, sample, series
 from canonica.results.writing.sequential import (
@@ -37,7 +37,7 @@ class CvaArticle(SequentialArticle[CvaResult]):
         pattern = with_directions(strongest(fit.within_structure["CV1"], NOTABLE_STRUCTURE, 3))
         return (
             f"The {groups} {'may ' * bool(self.doubts)}differ{evidence}. The clearest contrast is "
-            f"between {centroids.idxmin()} and {centroids.idxmax()}, which tends to have "
+            f"between {centroids.idxmin()} and {centroids.idxmax()}; the latter tends to have "
             f"{pattern}. "
             f"The measurements put {percent(left_out['accuracy'])} of left-out cases in the right "
             f"group; always guessing the largest group would get "
@@ -63,12 +63,7 @@ class CvaArticle(SequentialArticle[CvaResult]):
         return [text]
 
     def tests(self) -> list[Block]:
-        fit = self.result
-        return [
-            *self.which_test(),
-            rao_table(fit.sequential_tests, output.NULL),
-            output.roots_table(fit),
-        ]
+        return [*self.sequential_tests(output.NULL), output.roots_table(self.result)]
 
     def interpretation(self) -> list[Block]:
         supported = "No variate is significant, so these tables only describe the sample."

@@ -21,6 +21,7 @@ from canonica.results.writing.phrases import (
     permutations,
     series,
     unreachable,
+    untested,
     were,
 )
 from canonica.tables import Block, Caution, Figure
@@ -122,12 +123,12 @@ class OrdinationArticle(Article[Model]):
             sentences.append(f"The axes were detrended by {how}{before * model.is_constrained}.")
         if self.is_selected:
             sentences.append("The predictors were chosen by forward selection on the same data.")
-        if self.by:
-            designs = dict.fromkeys(map(permutations, self.by.values()))
+        if tests := [*filter(None, [self.selection]), *self.by.values()]:
+            designs = dict.fromkeys(map(permutations, tests))
             sentences.append(
                 f"Pseudo-F statistics were tested at the .05 level with {series(designs)}."
             )
-        return sentences
+        return [*sentences, untested(self.by.get(None))]
 
     def results(self) -> list[str]:
         model = self.result
@@ -173,7 +174,9 @@ class OrdinationArticle(Article[Model]):
             ]
         elif math.isnan(self.p):
             sentences.append(
-                "The model as a whole was not tested, so these results are descriptive."
+                "The model as a whole was not validly tested, so these results are descriptive."
+                if self.is_selected
+                else "The model as a whole was not tested, so these results are descriptive."
             )
         elif self.selection:
             full = apa.bounded(self.selection.full_adjusted_r_squared, 3)

@@ -8,6 +8,11 @@ from canonica.reports import apa
 from canonica.results.rearranging import Permuted
 
 ALPHA = 0.05
+EXCLUSIONS = {
+    "incomplete_rows": "missing values",
+    "zero_weights": "a weight of 0",
+    "empty_rows": "holding no species",
+}
 WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
@@ -47,6 +52,11 @@ def permutations(test: Permuted) -> str:
     return f"{test.n_permutations:,} permutations ({test.design})"
 
 
+def untested(test: Permuted | None) -> str:
+    is_partial = test and any(note.code == "untestable" for note in test.notes)
+    return "This design could not test every variable." if is_partial else ""
+
+
 def unreachable(test: Permuted | None, alpha: float) -> str:
     if test is None or test.smallest_p <= alpha:
         return ""
@@ -64,7 +74,10 @@ def sample(dataset: Dataset, noun: str = "cases", weighted: bool = True) -> str:
     if weighted and dataset.weights is not None:
         sentence += f", with {'frequency' if dataset.are_frequencies else 'analytic'} weights"
     if dropped := len(dataset.labels) - len(dataset.kept_labels):
-        sentence += f", after {amount(dropped, 'incomplete or empty row')} {were(dropped)} excluded"
+        codes = {note.code for note in dataset.notes}
+        reasons = " or ".join(reason for code, reason in EXCLUSIONS.items() if code in codes)
+        sentence += f", after {amount(dropped, 'row')} {were(dropped)} excluded"
+        sentence += f" for {reasons}" if reasons else ""
     if dataset.stand_in is not None:
         sentence += "; missing values were handled by maximum likelihood (the EM algorithm)"
     return f"{sentence}."

@@ -10,6 +10,7 @@ import pandas as pd
 from canonica.inference.interpretation import count_significant
 from canonica.reports import apa
 from canonica.results.cancor import CancorResult
+from canonica.results.cancor_output import rao_table
 from canonica.results.cva import CvaResult
 from canonica.results.display import Result
 from canonica.results.permutation import PermutationTest
@@ -92,8 +93,9 @@ class SequentialArticle(Article[Fit]):
             source = phrases.permutations(self.permutation)
         return (
             f"Each {self.unit} was tested together with all later ones by Wilks's Λ, at the "
-            f"{phrases.level(self.alpha)} level, with p-values from {source}."
-        )
+            f"{phrases.level(self.alpha)} level, with p-values from {source}. "
+            f"{phrases.untested(self.permutation)}"
+        ).strip()
 
     def later_steps(self) -> list[str]:
         """Each test after the first, up to one that fails."""
@@ -109,12 +111,16 @@ class SequentialArticle(Article[Fit]):
             )
         return sentences
 
-    def which_test(self) -> list[Block]:
+    def sequential_tests(self, null: str) -> list[Block]:
+        footnotes = ["These p-values are from Rao's F; the permutation test's follow."]
+        return [self._which_test(), rao_table(self.steps, null, footnotes * bool(self.permutation))]
+
+    def _which_test(self) -> str:
         if not self.permutation:
-            return [
+            return (
                 "The conclusions rest on Rao's F, which assumes multivariate normal data. "
                 + self._how_to_permute()
-            ]
+            )
         text = "The conclusions rest on the permutation test, which does not assume normal data."
         parametric = count_significant(self.steps["rao_p"].to_numpy(), self.alpha)
         if parametric != self.n_significant:
@@ -122,7 +128,7 @@ class SequentialArticle(Article[Fit]):
                 f" It finds {phrases.amount(self.n_significant, f'significant {self.unit}')}, "
                 f"where Rao's F finds {phrases.amount(parametric, f'significant {self.unit}')}."
             )
-        return [text]
+        return text
 
     def _how_to_permute(self) -> str:
         if self.result._fitted.dataset.stand_in is not None:

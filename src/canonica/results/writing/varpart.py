@@ -51,9 +51,8 @@ class PartitionArticle(Article[Partition]):
                 f"No relation with the predictors was detected (permutation {apa.p_phrase(p)}). "
                 f"{claim}. {unreachable(self.test, ALPHA)}"
             ).strip()
-        parts = series(
-            [f"{percent(share)} belongs to {name} alone" for name, share in self.unique.items()]
-        )
+        alone = [f"{percent(share)} belongs to {name} alone" for name, share in self.unique.items()]
+        parts = series([*alone, f"the shared fraction is {percent(self.shared)}"])
         if math.isnan(p):
             return f"{claim}: {parts}. No overall test was run, so this may be chance."
         real = [name for name in self.unique if self._p(f"{name} only") <= ALPHA]
@@ -111,7 +110,8 @@ class PartitionArticle(Article[Partition]):
         )
         if min(self.shared, *self.unique.values()) < 0:
             sentences.append(
-                "Adjusted fractions can be negative, and then represent no explained variation."
+                "A negative fraction arises by chance or, if shared, when the sets explain more "
+                "together than apart."
             )
         if not self.test:
             sentences.append("No fraction was tested, so these results are descriptive.")
