@@ -246,3 +246,9 @@ def test_a_sparse_table_is_never_made_dense():
 @pytest.mark.parametrize("name", SETTINGS)
 def test_error_rate(name):
     assert rejection_rate(SETTINGS[name], 80) <= 0.125
+
+
+@pytest.mark.parametrize("roots", [False, True])
+def test_new_sites_by_their_distances(roots):
+    model = cn.dbrda(SPECIES, FORMULA, data=ENV, sqrt_distances=roots, transform="sqrt")
+    close(model.transform(SPECIES[:7], ENV), model.scores()[:7], 0, 1e-10)

@@ -25,6 +25,10 @@ MAX_CHAIN_CELLS = 200_000_000
 AUTOMATIC = {Form("pade", 1): 2, Form("polynomial", 2): 2, Form("polynomial", 3): 8}
 
 
+class TooFewRowsError(DataError):
+    """The form has more coefficients than the rows can support."""
+
+
 @recorded
 def nonlinear_cancor(
     x: Any,
@@ -193,7 +197,7 @@ def _affordable(given: Form | None, n_variables: int, n: int, n_columns: int) ->
     ]
     if not forms:
         form, rows = next(iter(wanted.items()))
-        raise DataError(
+        raise TooFewRowsError(
             f"The form has {form.n_coefficients(n_variables):,} coefficients (the limit is "
             f"{MAX_COEFFICIENTS}). Beside {n_columns:,} columns they need {needed(form, rows):,} "
             f"rows, and there are {n:,}. Use fewer variables, or a lower order."

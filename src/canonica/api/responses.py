@@ -1,6 +1,7 @@
 """From the caller's tables to the response of each kind of ordination."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,14 +14,20 @@ from canonica.data.distance_matrices import as_square, checked_distances, looks_
 from canonica.data.species import SpeciesTable
 from canonica.errors import DataError, OptionError, check_choice
 from canonica.methods.detrending import rare_species_weights
-from canonica.methods.distances import DISTANCES, FROM_ALL_ROWS, distances, gower
+from canonica.methods.distances import (
+    DISTANCES,
+    FROM_ALL_ROWS,
+    OF_ABUNDANCES,
+    distances,
+    gower,
+    new_products,
+)
 from canonica.methods.standardizing import Standardized, centred, chi_square
 from canonica.methods.transforms import LOG_RATIOS, NEED_A_TOTAL, TRANSFORMS, row_totals
 from canonica.notes import Note, preview, quote
 from canonica.results.constrained import Responses
 
 MAX_DISTANCE_ROWS = 15_000
-OF_ABUNDANCES = ("braycurtis", "jensenshannon")
 OTHER_NAMES = {"bray": "braycurtis", "manhattan": "cityblock"}
 
 
@@ -109,7 +116,11 @@ def distance_responses(
     if not kernel.total > 0:
         raise DataError("All the distances are 0, so there is nothing to ordinate.")
     words = f"{'square roots of ' * sqrt_distances}{distance} distances{_in_words(transform)}"
-    return Responses("dbrda", kernel, species, names, None, np.ones(0), transform, words), dataset
+    products = None
+    if species and distance not in FROM_ALL_ROWS:
+        products = partial(new_products, table.values.copy(), distance, 2 - sqrt_distances, kernel)
+    about = names, _offered(table), np.ones(len(names)), transform, words, products
+    return Responses("dbrda", kernel, species, *about), dataset
 
 
 def _distances(table: SpeciesTable, name: str) -> Matrix:

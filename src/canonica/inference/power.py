@@ -11,6 +11,7 @@ from canonica.inference.parametric import Roots, peel_away
 
 DRAWS = 100_000
 MAX_ROWS = 10**9
+CHANCE_MARGIN = 0.3
 
 
 def wilks_power(correlations: FloatArray, n: int, p: int, q: int, alpha: float) -> float:
@@ -59,6 +60,15 @@ def expected_correlation(r: float, n: int, p: int, q: int) -> float:
     """About what the first sample correlation will be, if r is the only true one."""
     x, y = (r**2 + (size - 1) * (1 - r**2) / n for size in (p, q))
     return min(math.sqrt(x * y) / r, 1.0)
+
+
+def true_squares(squares: FloatArray, n: int, p: int, q: int) -> FloatArray:
+    """The inverse of `expected_correlation`, for squares; 0 for any that chance could give."""
+    a, b = p / n, q / n
+    chance = (math.sqrt(a * (1 - b)) + math.sqrt(b * (1 - a))) ** 2
+    half = (squares - a * (1 - b) - b * (1 - a)) / 2
+    roots = (half + np.sqrt(np.maximum(half**2 - a * b * (1 - a) * (1 - b), 0))) / (1 - a) / (1 - b)
+    return np.where(squares > chance + CHANCE_MARGIN * chance * (1 - chance), roots, 0.0)
 
 
 def expected_recovery(r: float, n: int, p: int, q: int) -> float:

@@ -8,6 +8,7 @@ from canonica.arrays import FloatArray, IntArray
 from canonica.inference.arrangements import free
 from canonica.inference.batches import Run
 from canonica.inference.nulls import TIE, permuted
+from canonica.inference.power import true_squares
 from canonica.inference.procedure import Found, Procedure, Training, orthonormal, unit_variance
 
 OUTER_FOLDS = 10
@@ -47,12 +48,9 @@ def searched_p(
 ) -> float:
     """Permute the other set or, to test only the gain over the linear fit, its residuals."""
     rows = np.arange(other.shape[1])
-    basis = orthonormal(procedure.values, rows)[0]
-    kept = basis @ (basis.T @ other[0]) * beyond_linear
-    moved = other[0] - kept
+    kept, moved = _linear_model(procedure, other[0]) if beyond_linear else (0.0, other[0])
 
-    def statistic(permutations: IntArray) -> FloatArray:
-        others = kept + moved[permutations]
+    def statistic(others: FloatArray) -> FloatArray:
         found = np.empty(len(others))
         for chose, fit in procedure.run(rows, others)[1]:
             found[chose] = -np.log1p(-fit.square)
@@ -60,9 +58,27 @@ def searched_p(
             found += np.log1p(-Training(procedure, rows, others).linear.square)
         return found
 
-    if beyond_linear and len(procedure.forms) > 1 and procedure.choose(rows, other).chosen[0] == 0:
-        return 1.0  # the linear fit was kept, so there is no gain
-    observed, null = permuted(
-        statistic, len(rows), free(len(rows)), count, BATCH_ROWS // len(rows), run
-    )
+    def replicated(permutations: IntArray) -> FloatArray:
+        return statistic(kept + moved[permutations])
+
+    observed, n = statistic(other)[0], len(rows)
+    if beyond_linear and abs(observed) < TIE:  # the linear fit was kept
+        return 1.0
+    null = permuted(replicated, n, free(n), count, BATCH_ROWS // n, run)[1]
     return float((1 + np.sum(null >= observed - TIE)) / (1 + count))
+
+
+def _linear_model(procedure: Procedure, other: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The linear part of the other set's variates, and their residuals.
+
+    The fitted part also holds noise. Kept as if it were real, it would leave less for a search to
+    gain in the replicates than in the data. So each correlation is first freed of its bias.
+    """
+    n, basis = len(other), orthonormal(procedure.values, np.arange(len(other)))[0][:, 1:]
+    cross = basis.T @ other
+    squares, turn = np.linalg.eigh(cross.T @ cross)
+    squares, fitted = squares.clip(1e-30, 1 - 1e-15), basis @ cross @ turn
+    true = true_squares(squares, n, *cross.shape)
+    return fitted * np.sqrt(true / squares), (other @ turn - fitted) * np.sqrt(
+        (1 - true) / (1 - squares)
+    )

@@ -65,9 +65,12 @@ class Augmented:
 
     def variates(self, values: FloatArray, partner: FloatArray) -> dict[str, FloatArray]:
         return {
-            role: (own - self._means[role]) @ self._tables[role]["coefficient"].to_numpy()
-            for role, own in self._sets(values, partner).items()
+            role: self.variate(role, values if role == self._side else partner) for role in "xy"
         }
+
+    def variate(self, role: str, rows: FloatArray) -> FloatArray:
+        centred = (self.expanded(rows) if role == self._side else rows) - self._means[role]
+        return centred @ self._tables[role]["coefficient"].to_numpy()
 
     def standardized_like(
         self, whole: "Augmented", values: FloatArray, partner: FloatArray

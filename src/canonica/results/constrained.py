@@ -1,7 +1,7 @@
 """What an ordination keeps: its response, its predictors as terms, and their decomposition."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -9,7 +9,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from canonica.arrays import FloatArray, IntArray
+from canonica.arrays import FloatArray, IntArray, Matrix
 from canonica.core.threads import threads_for
 from canonica.data.dataset import Dataset
 from canonica.errors import DataError
@@ -37,6 +37,8 @@ class Responses:
     """For each column given: 0 if it was dropped, and under 1 if it was down-weighted."""
     transform: str | None
     description: str
+    new_products: Callable[[Matrix], FloatArray] | None = None
+    """Of new sites with the fitted ones, if a distance gives them."""
 
 
 @dataclass(frozen=True)

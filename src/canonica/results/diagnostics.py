@@ -43,6 +43,7 @@ class Diagnostics(Result):
     curvature: pd.DataFrame
     """For each continuous variable, the transform that would add most, and whether to add it."""
     notes: tuple[Note, ...]
+    _fitted: Fitted
 
     @property
     def distances(self) -> pd.DataFrame | None:
@@ -114,7 +115,9 @@ def diagnose(fitted: Fitted, notes: tuple[Note, ...]) -> Diagnostics:
         raise
     except DataError as error:
         notes += (Note("not_checked", str(error)),)
-    return Diagnostics(fitted.dataset.n / (x.rank + y.rank), inflation, mardia, curvature, notes)
+    return Diagnostics(
+        fitted.dataset.n / (x.rank + y.rank), inflation, mardia, curvature, notes, fitted
+    )
 
 
 def _inflation(fitted: Fitted, role: str) -> pd.DataFrame:

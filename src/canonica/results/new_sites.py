@@ -26,16 +26,22 @@ def basis_rows(fit: Constrained, x: Any, covariates: Any) -> pd.DataFrame:
 
 
 def averages(fit: Constrained, axes: Axes, species: Any, x: Any, covariates: Any) -> pd.DataFrame:
-    standardized, model = fit.responses.standardized, fit.model
-    assert standardized is not None
-    assert axes.species is not None
-    table = _like(fit.responses, read_species(species, None))
-    loadings = axes.species / standardized.spread[:, None]
-    rows = new_profiles(fit.responses, table)
-    if is_sparse(rows):
-        scores = rows @ loadings - standardized.centre @ loadings
+    responses, model = fit.responses, fit.model
+    standardized = responses.standardized
+    if standardized is None or (axes.species is None and responses.new_products is None):
+        raise DataError("These distances do not extend to new sites. Place them by x instead.")
+    table = _like(responses, read_species(species, None))
+    rows = new_profiles(responses, table)
+    if responses.new_products:
+        scores = (
+            responses.new_products(rows) @ axes.sites * len(axes.sites) ** 0.5 / axes.eigenvalues
+        )
     else:
-        scores = (rows - standardized.centre) @ loadings
+        assert axes.species is not None
+        loadings = axes.species / standardized.spread[:, None] / np.sqrt(axes.eigenvalues)
+        offset = standardized.centre * (not is_sparse(rows))  # a sparse table stays so
+        scores = (rows - offset if offset.any() else rows) @ loadings
+        scores -= (standardized.centre - offset) @ loadings
     if model.n_covariates:
         given = basis_rows(fit, x, covariates)
         if (
@@ -48,11 +54,11 @@ def averages(fit: Constrained, axes: Axes, species: Any, x: Any, covariates: Any
             raise DataError(
                 "x must have a row for each new site, labelled as in the species table."
             )
-        explained = standardized.table.coordinates(model.conditions[:, 1:].T) @ axes.species
+        explained = model.conditions[:, 1:].T @ model.response.averages(axes)
         scores = scores - given.to_numpy()[:, : model.n_covariates] @ explained
     elif x is not None or covariates is not None:
         raise DataError("Give species for weighted-average scores, or x for fitted ones, not both.")
-    return pd.DataFrame(scores / np.sqrt(axes.eigenvalues), table.sites)
+    return pd.DataFrame(scores, table.sites)
 
 
 def new_profiles(responses: Responses, table: SpeciesTable) -> FloatArray:

@@ -174,8 +174,7 @@ class NonlinearResult(Result):
             role: self._read(role, own if data is None else data)
             for role, own in (("x", x), ("y", y))
         }
-        variates = self._augmented.variates(*(given[role].to_numpy() for role in self._roles))
-        u, v = (pd.DataFrame({"CV1": variates[role]}, given[role].index) for role in "xy")
+        u, v = (self._variate(role, given[role]) for role in "xy")
         u.attrs["outside_range"] = v.attrs["outside_range"] = self._outside(
             given[self.side]
         ).to_numpy()
@@ -341,6 +340,9 @@ class NonlinearResult(Result):
         new = read_new_rows(dataset, role, given, None)
         values = np.concatenate([piece[:] for piece in new.pieces], axis=1, dtype=float)
         return pd.DataFrame(np.where(new.complete[:, None], values, np.nan), new.labels)
+
+    def _variate(self, role: str, rows: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame({"CV1": self._augmented.variate(role, rows.to_numpy())}, rows.index)
 
     def _outside(self, table: pd.DataFrame) -> pd.Series:
         columns = self._found.variables[0]

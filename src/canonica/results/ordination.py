@@ -171,7 +171,6 @@ class Ordination(Model):
             rows = new_sites.basis_rows(self._fit, x, covariates)
             scores = pd.DataFrame(rows.to_numpy() @ (model.basis.T @ found.sites), rows.index)
         else:
-            self._table(exact=True)
             scores = new_sites.averages(self._fit, found, species, x, covariates)
         return self._named(scores * self._unit * self._factors("sites", scaling, found, hill))
 

@@ -49,9 +49,7 @@ class DiagnosticPlots:
         self, ax: Axes | None = None, *, variables: Sequence[Hashable] | None = None
     ) -> Axes:
         """Every pair of `variables`; by default, up to ten from both sets."""
-        if (fitted := getattr(self._checks, "_fitted", None)) is None:
-            raise DataError("These checks do not keep the rows. Use fit.plot.scatter_matrix().")
-        return scatter_matrix(fitted, ax, variables)
+        return scatter_matrix(self._checks._fitted, ax, variables)
 
     def figures(self) -> list[Figure]:
         """What a report shows."""

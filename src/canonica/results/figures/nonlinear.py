@@ -111,7 +111,7 @@ class NonlinearPlots:
         return grid, points
 
     def _variate(self, points: FloatArray) -> FloatArray:
-        return self._fit._augmented.variates(points, self._fit._partner[:1])[self._fit.side]
+        return self._fit._augmented.variate(self._fit.side, points)
 
     def _by_effect(self) -> list[Hashable]:
         """The most bent first. Straight lines come in the order of their rise."""
