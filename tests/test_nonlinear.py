@@ -207,12 +207,12 @@ def test_plans_say_when_they_miss_or_extrapolate():
         (lambda: fitted(X.assign(c=1.0), variables=["x1", "c"]), "'c' is constant"),
         (lambda: fitted(X.assign(c=["a", "b"] * 34), variables=["c"]), "'c' is categorical"),
         (lambda: fitted(form="pade", order=4), "68 coefficients"),
-        (lambda: fitted(X[:20], Y[:20]), "there are 20"),
+        (lambda: fitted(X[:20], Y[:20]), "rows, not 20"),
         (lambda: fitted(variables=["y1"]), "no column 'y1'"),
         (lambda: fitted(order=2), "need the form"),
         (lambda: fitted(form=lambda x, a: x, initial=[1], variables=THREE), "a finite number"),
         (lambda: fitted().plan({"y9": 1}), "no column 'y9'"),
-        (lambda: fitted().plan({"y1": 1}, bounds={"x1": (-5, 5)}), "only from 0"),
+        (lambda: fitted().plan({"y1": 1}, bounds={"x1": (-5, 5)}), "at least 0"),
         (lambda: cn.cancor("y1 ~ x1 * x2", data=X.join(Y)).plan({"y1": 1}), "'x1:x2' is made"),
     ],
 )
@@ -243,3 +243,30 @@ def test_reports_claim_what_the_tests_support(case, tmp_path):
     assert ("The fitted function was" in paragraph) == (case is PLANTED["ratio"])
     assert ("not significant" in paragraph) == (case is NOTHING)
     assert f"{fit.cross_validated_correlation:.2f}".lstrip("-0") in paragraph
+
+
+def test_three_levels_give_a_quadratic():
+    x = pd.DataFrame([(a, b) for a in (0.0, 1, 2) for b in (1.0, 2, 3)] * 4, columns=["a", "b"])
+    y = -5 * (x.a - 1) ** 2 + x.b + 0.1 * np.random.default_rng(0).standard_normal(36)
+    fit = fitted(x, y.rename("y"))
+    close(abs(fit.plan({"y": 0}, fixed={"b": 2}).settings["a"] - 1), 0.4**0.5, 0.03)
+    assert not fit.plan({"y": 3}, fixed={"b": 2}).reached
+    assert "27 rows" in note(fit, "replicates")
+
+
+@pytest.mark.parametrize("decimals", [2, 15])
+def test_a_plan_keeps_a_mixtures_sum_or_says_that_it_cannot(decimals):
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.dirichlet([2, 2, 2], 80).round(decimals), columns=list("abc"))
+    fit = fitted(x, (x @ [10, 5, 2] + 20 * x.a * x.b + rng.normal(0, 0.3, 80)).rename("y"))
+    for plan in (fit.plan({"y": 14}), fit.plan({"y": 9}, fixed={"a": 0.3, "b": 0.3})):
+        close(plan.settings.sum(), 1.0, 0.015)
+    assert "fixed sum" in note(fit.plan({"y": 9}, fixed={"a": 0.6, "b": 0.5}), "extrapolated")
+
+
+def test_replicates_in_groups_are_not_mistaken_for_a_relation():
+    rng, batch = np.random.default_rng(0), np.arange(60) // 3
+    x, y = rng.random((20, 3))[batch], rng.standard_normal(20)[batch] + rng.normal(0, 0.1, 60)
+    alone, grouped = fitted(x, y), fitted(x, y, groups=batch)
+    assert alone.cross_validated_correlation > 0.4 > grouped.cross_validated_correlation
+    assert grouped.p_value > alone.p_value

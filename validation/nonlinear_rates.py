@@ -21,6 +21,7 @@ class Planted:
     signed: bool = False
     variables: tuple[str, ...] | None = None
     noise: float = NOISE
+    is_proportional: bool = False
 
     def inputs(self, rng: np.random.Generator, n: int) -> np.ndarray:
         return rng.standard_normal((n, 6)) if self.signed else rng.lognormal(0, 0.8, (n, 6))
@@ -36,7 +37,8 @@ class Planted:
     def draw(self, rng: np.random.Generator, n: int = N) -> tuple[np.ndarray, np.ndarray]:
         x, y = self.inputs(rng, n), rng.standard_normal((n, 5))
         if self.signal:
-            y[:, 0] = self.truth(x) + self.noise * y[:, 0]
+            spread = self.signal(x) / self.moments[0] if self.is_proportional else 1
+            y[:, 0] = self.truth(x) + self.noise * spread * y[:, 0]
         return x, y
 
     def fit(self, rng: np.random.Generator):
@@ -49,6 +51,7 @@ class Planted:
 NOTHING = Planted(None)
 LINEAR = Planted(lambda x: x[:, 0] - 0.5 * x[:, 1] + 0.3 * x[:, 2])
 WEAK = Planted(LINEAR.signal, noise=1.5)
+UNEVEN = Planted(lambda x: 2 * x[:, 0] + x[:, 1], is_proportional=True)
 PLANTED = {
     "ratio": Planted(lambda x: x[:, 0] / x[:, :3].sum(axis=1)),
     # A linear fit cannot see this one, so its variables are named, with one that plays no part.
@@ -96,4 +99,5 @@ if __name__ == "__main__":
     print("Noise:", rejection_rates(NOTHING, 400, both).to_dict(), flush=True)
     print("Linear:", rejection_rates(LINEAR, 400, both[1:]).to_dict(), flush=True)
     print("Weak linear:", rejection_rates(WEAK, 400, both[1:]).to_dict(), flush=True)
+    print("Linear, uneven noise:", rejection_rates(UNEVEN, 400, both[1:]).to_dict(), flush=True)
     print("Ratio:", rejection_rates(PLANTED["ratio"], 100, both).to_dict())

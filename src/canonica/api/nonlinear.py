@@ -8,6 +8,7 @@ import numpy as np
 from canonica.api.cancor import cancor
 from canonica.arrays import FloatArray, IntArray
 from canonica.data.names import check_names
+from canonica.data.row_groups import group_codes
 from canonica.data.variables import Variables
 from canonica.errors import DataError, OptionError, check_choice, check_count
 from canonica.inference.procedure import INNER_FOLDS, Procedure
@@ -46,6 +47,7 @@ def nonlinear_cancor(
     n_chains: int | None = None,
     n_steps: int | None = None,
     n_permutations: int = 199,
+    groups: Any = None,
     missing: Literal["drop", "raise"] = "drop",
     seed: int | None = None,
 ) -> NonlinearResult:
@@ -72,6 +74,9 @@ def nonlinear_cancor(
         or for a function). The two random searches run 32 chains of 2,000 steps.
     n_permutations
         For each of the two tests; 0 for none.
+    groups
+        Labels, or a column name, for related rows such as replicates. Folds and permutations keep
+        each group whole.
     """
     check_choice("side", side, ("x", "y"))
     check_choice("missing", missing, ("drop", "raise"))
@@ -102,7 +107,7 @@ def nonlinear_cancor(
         _try(given, values[:, eligible])
     replaced = None
     if replace is not None:
-        replaced = int(_eligible(inputs, values, [replace], side)[0][0])
+        replaced = int(_eligible(inputs, values, [_one(replace)], side)[0][0])
         if given == Form("linear"):
             raise OptionError("A linear fit has no new variable, so leave replace out.")
 
@@ -113,7 +118,14 @@ def nonlinear_cancor(
             f"Chains times rows times coefficients is {cells:,}, and the limit is "
             f"{MAX_CHAIN_CELLS:,}. Use fewer chains, or a sample of the rows."
         )
-    procedure = Procedure(values, eligible, count, replaced, forms, how, seed)
+    codes = np.arange(linear.n) if groups is None else group_codes(groups, fitted.dataset, "groups")
+    sizes = np.bincount(codes)
+    if len(sizes) < OUTER_FOLDS or len(set(sizes)) == len(sizes):
+        raise DataError(
+            f"Folds and permutations need at least {OUTER_FOLDS} groups, some of equal size, and "
+            f"there are {len(sizes):,}. Leave out groups, if the rows are independent."
+        )
+    procedure = Procedure(values, eligible, count, replaced, forms, how, seed, codes)
     return NonlinearResult.of(linear, side, int(n_permutations), procedure, partner)
 
 
@@ -160,12 +172,12 @@ def _eligible(inputs: Variables, values: FloatArray, asked: Any, side: str) -> t
             else None
         )
 
-    if asked is None or isinstance(asked, int | np.integer):
+    if asked is None or (np.isscalar(asked) and not isinstance(asked, str)):
         names = [name for name in inputs.sources if not fault(name)]
         if not names:
             raise DataError(
                 f"Nothing in {side} ({preview(inputs.sources)}) can enter a function, as all are "
-                "constant or categorical. Use cancor."
+                "constant or categorical. Use cancor, with interactions such as a:b."
             )
         count = min(DEFAULT_VARIABLES, len(names)) if asked is None else asked
         check_count("variables", count, 1, min(len(names), MAX_VARIABLES))
@@ -179,6 +191,12 @@ def _eligible(inputs: Variables, values: FloatArray, asked: Any, side: str) -> t
                     f"{quote(name)} is {found}, so the function cannot use it. Choose others."
                 )
     return np.array([places[name].start for name in names]), int(count)
+
+
+def _one(name: Any) -> Hashable:
+    if not isinstance(name, Hashable):
+        raise OptionError(f"replace takes one variable's name, not {name!r}.")
+    return name
 
 
 def _affordable(given: Form | None, n_variables: int, n: int, n_columns: int) -> tuple[Form, ...]:
@@ -197,21 +215,34 @@ def _affordable(given: Form | None, n_variables: int, n: int, n_columns: int) ->
     ]
     if not forms:
         form, rows = next(iter(wanted.items()))
+        size = form.n_coefficients(n_variables)
+        problem = f"beside {n_columns:,} columns they need {needed(form, rows):,} rows, not {n:,}"
+        problem = f"the limit is {MAX_COEFFICIENTS}" if size > MAX_COEFFICIENTS else problem
         raise TooFewRowsError(
-            f"The form has {form.n_coefficients(n_variables):,} coefficients (the limit is "
-            f"{MAX_COEFFICIENTS}). Beside {n_columns:,} columns they need {needed(form, rows):,} "
-            f"rows, and there are {n:,}. Use fewer variables, or a lower order."
+            f"The form has {size:,} coefficients, and {problem}. Use fewer variables"
+            f"{', or a lower order' * (form.order > 1)}."
         )
     return tuple(forms if given else [Form("linear"), *forms])
 
 
 def _try(form: Form, values: FloatArray) -> None:
-    assert form.function is not None
-    with np.errstate(all="ignore"):
-        found = np.asarray(form.function(values.copy(), np.array(form.initial)), dtype=float)
+    def call(rows: FloatArray) -> FloatArray:
+        assert form.function is not None
+        try:
+            with np.errstate(all="ignore"):
+                return np.asarray(form.function(rows.copy(), np.array(form.initial)), dtype=float)
+        except (IndexError, TypeError) as error:
+            raise OptionError(
+                f"The function failed: {error}. It gets an array with a column for each variable, "
+                "and an array of parameters."
+            ) from error
+
+    found = call(values)
     if found.shape != (len(values),) or not np.isfinite(found).all():
         raise DataError(
             f"At its initial parameters, the function must give a finite number for each of the "
             f"{len(values):,} rows. It gave shape {found.shape}, with "
             f"{np.count_nonzero(~np.isfinite(found)):,} undefined."
         )
+    if not np.allclose(call(values[:3]), found[:3], 1e-9, 0):
+        raise OptionError("The function's value for a row must not depend on the other rows.")

@@ -45,6 +45,7 @@ def nonlinear(
     n_chains: int | None = None,
     n_steps: int | None = None,
     permutations: int = 199,
+    groups: str | None = None,
     missing: Literal["drop", "raise"] = "drop",
     seed: int | None = None,
     planning: Planning | None = None,
@@ -88,6 +89,8 @@ def nonlinear(
         The steps of each.
     permutations
         For each of the two tests; 0 for none.
+    groups
+        The column of batches or other related rows, which are kept whole.
     missing
         Drop incomplete rows, or refuse them.
     seed
@@ -116,6 +119,7 @@ def nonlinear(
         n_chains=n_chains,
         n_steps=n_steps,
         n_permutations=permutations,
+        groups=loaded.one_column("groups", groups),
         missing=missing,
         seed=seed,
     )
@@ -134,8 +138,8 @@ def _aims(asked: Planning, loaded: "Loaded") -> dict[str, Any]:
 
     def pairs(option: str, role: str) -> dict[str, str]:
         words = [word.rpartition("=") for word in getattr(asked, option) or []]
-        if not all(name and value for name, _, value in words):
-            raise OptionError(f"--{option} takes a column, an equals sign and a value.")
+        if len({name for name, _, value in words if name and value}) < len(words):
+            raise OptionError(f"Give --{option} once for each column, as column=value.")
         return {_names(loaded, role, [name])[0]: value.strip() for name, _, value in words}
 
     return {

@@ -4,7 +4,7 @@ import numpy as np
 
 from canonica.arrays import FloatArray
 from canonica.core.stacks import JITTER
-from canonica.inference.arrangements import Arrangements, free
+from canonica.inference.arrangements import Arrangements, whole_groups
 from canonica.inference.batches import Run
 from canonica.inference.nulls import permuted
 from canonica.inference.pseudo_f import Moved
@@ -30,7 +30,7 @@ class Adjustment:
             count = int(
                 np.clip(min(PRODUCTS / work, KEPT_CELLS / basis.shape[1] ** 2), FEWEST, MOST)
             )
-            rows = given or free(n)
+            rows = given or whole_groups(np.arange(n))
             count = rows.count - 1 if given else min(count, rows.count - 1)
             self._permuted = permuted(
                 lambda orders: np.stack(moved(orders)[:2], axis=1),

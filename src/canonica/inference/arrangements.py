@@ -185,5 +185,10 @@ def layouts(blocks: IntArray, groups: IntArray) -> list[IntArray]:
     return found
 
 
-def free(n: int) -> Restricted:
-    return Restricted(n, [Stack(np.arange(n).reshape(1, 1, n), Moves("none", 1), Moves("free", n))])
+def whole_groups(groups: IntArray) -> Restricted:
+    """Those of equal size change places freely. Each row may be a group."""
+    stacks = [
+        Stack(own, Moves("free", own.shape[1]), Moves("none", own.shape[2]))
+        for own in layouts(np.zeros_like(groups), groups)
+    ]
+    return Restricted(len(groups), stacks)

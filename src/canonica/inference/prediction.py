@@ -10,6 +10,8 @@ from canonica.arrays import FloatArray, IntArray
 
 Expand = Callable[[FloatArray], FloatArray]
 N_STARTS = 6
+# Standardized inputs that vary less than this in some direction are tied by a relation.
+THIN = 0.01
 # Missing a target by a thousandth of its SD costs as much as one SD from the centre of the data.
 INSISTENCE = 1e3
 
@@ -63,6 +65,12 @@ class Predictor:
         refits: Sequence[Refit],
     ) -> None:
         self.x, self.y, self.model = x, y, Regression(x, y, weights, n, expand)
+        self._centre, self._units = x.mean(axis=0), np.where(np.ptp(x, axis=0), x.std(axis=0), 1)
+        scaled = (x - self._centre) / self._units
+        variances, self._axes = np.linalg.eigh(scaled.T @ scaled / len(x))
+        self._is_thin, self._lengths = variances < THIN, np.sqrt(variances.clip(1e-8))
+        along = self._along_axes(x)
+        self._reach = along.min(axis=0), along.max(axis=0)
         self._refits = [
             Regression(
                 x[own.training],
@@ -95,21 +103,25 @@ class Predictor:
         reach = special.stdtrit(self.model.df, (1 + confidence) / 2) * np.sqrt(variances)
         return predicted, predicted - reach, predicted + reach
 
+    def broken_relation(self, point: FloatArray) -> IntArray:
+        """The inputs of any relation, such as a mixture's sum, that only this point breaks."""
+        along = self._along_axes(point)
+        broken = self._is_thin & (np.abs(along - along.clip(*self._reach)) > 1)
+        return np.flatnonzero(np.linalg.norm(self._axes[:, broken], axis=1) > 0.05)
+
+    def _along_axes(self, points: FloatArray) -> FloatArray:
+        return (points - self._centre) / self._units @ self._axes / self._lengths
+
     def settings(
         self, outputs: IntArray, targets: FloatArray, low: FloatArray, high: FloatArray
     ) -> FloatArray:
         """Of the settings within the limits that come nearest the targets, the most ordinary."""
         from scipy.optimize import least_squares
 
-        free, centre = low < high, self.x.mean(axis=0)
+        free, centre, units = low < high, self._centre, self._units
         if not free.any():
             return low
-        units = np.where(np.ptp(self.x, axis=0), self.x.std(axis=0), 1)
-        # The small ridge holds exact relations, such as the sum of a mixture, all but exactly.
-        spread = np.atleast_2d(np.cov((self.x - centre) / units, rowvar=False)) + 1e-9 * np.eye(
-            len(low)
-        )
-        whitening, sizes = np.linalg.inv(np.linalg.cholesky(spread)), self.y[:, outputs].std(axis=0)
+        sizes = self.y[:, outputs].std(axis=0)
 
         def placed(z: FloatArray) -> FloatArray:
             point = low.copy()
@@ -123,9 +135,13 @@ class Predictor:
 
         def costs(z: FloatArray, insistence: float) -> FloatArray:
             point = placed(z)
-            return np.append(
-                insistence * misses(point[None]), whitening @ ((point - centre) / units)
+            along = self._along_axes(point)
+            broken = (
+                (along - along.clip(*self._reach))
+                * self._is_thin
+                * np.maximum(1, 100 * self._lengths)
             )
+            return np.concatenate([along, insistence * broken, insistence * misses(point[None])[0]])
 
         rows = self.x.clip(low, high)
         nearest = rows[np.argsort((misses(rows) ** 2).sum(axis=1))[:N_STARTS]]

@@ -55,6 +55,8 @@ class Procedure:
     forms: tuple[Form, ...]
     how: Search
     seed: int
+    groups: IntArray
+    """A code for each row. Those that share one stay together."""
 
     @cached_property
     def units(self) -> Units:
@@ -75,7 +77,8 @@ class Procedure:
 
     def folds(self, rows: IntArray, count: int) -> list[tuple[IntArray, IntArray]]:
         """The training and the test rows of each."""
-        folds = draw_folds(np.random.default_rng([self.seed, count]), np.arange(len(rows)), count)
+        groups = np.unique(self.groups[rows], return_inverse=True)[1]
+        folds = draw_folds(np.random.default_rng([self.seed, count]), groups, count)
         return [(rows[folds != fold], rows[folds == fold]) for fold in range(count)]
 
     def choose(self, rows: IntArray, others: FloatArray) -> Choice:

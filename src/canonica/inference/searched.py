@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from canonica.arrays import FloatArray, IntArray
-from canonica.inference.arrangements import free
+from canonica.inference.arrangements import whole_groups
 from canonica.inference.batches import Run
 from canonica.inference.nulls import TIE, permuted
 from canonica.inference.power import true_squares
@@ -58,14 +58,24 @@ def searched_p(
             found += np.log1p(-Training(procedure, rows, others).linear.square)
         return found
 
-    def replicated(permutations: IntArray) -> FloatArray:
-        return statistic(kept + moved[permutations])
+    def flipped(rng: np.random.Generator, span: slice) -> FloatArray:
+        signs = rng.choice([-1.0, 1.0], (span.stop - span.start, procedure.groups.max() + 1, 1))
+        return statistic(kept + restored * signs[:, procedure.groups])
 
     observed, n = statistic(other)[0], len(rows)
     if beyond_linear and abs(observed) < TIE:  # the linear fit was kept
         return 1.0
-    null = permuted(replicated, n, free(n), count, BATCH_ROWS // n, run)[1]
-    return float((1 + np.sum(null >= observed - TIE)) / (1 + count))
+    design, batch = whole_groups(procedure.groups), max(1, BATCH_ROWS // n)
+    count = min(count, design.count - 1)
+    nulls = [
+        permuted(lambda orders: statistic(kept + moved[orders]), n, design, count, batch, run)[1]
+    ]
+    if beyond_linear:  # permuting assumes equal spread, and flipping signs symmetry: heed both
+        leverages = (orthonormal(procedure.values, rows)[0] ** 2).sum(axis=1, keepdims=True)
+        restored = moved * np.sqrt((1 - leverages.mean()) / (1 - leverages).clip(0.01))
+        nulls.append(np.empty(count))
+        run.batches(count, batch, flipped, nulls[-1].__setitem__)
+    return max(float(1 + np.sum(null >= observed - TIE)) / (1 + count) for null in nulls)
 
 
 def _linear_model(procedure: Procedure, other: FloatArray) -> tuple[FloatArray, FloatArray]:

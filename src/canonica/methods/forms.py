@@ -17,7 +17,9 @@ from canonica.arrays import BoolArray, FloatArray, IntArray
 Kind = Literal["linear", "polynomial", "pade", "free_pade", "function"]
 # Logs of a denominator's coefficients. The top one keeps its constant from vanishing.
 LOWEST, HIGHEST = -14.0, 4.0
-DIFFERENCE = 1e-6
+DIFFERENCE, BLANK = 1e-6, 0.02
+# A ratio can pass through any four levels, and do anything between them.
+LEVELS_FOR_A_RATIO = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Units:
     origin: FloatArray
     scale: FloatArray
     signed: BoolArray
+    levels: IntArray
+    """How many values each has."""
 
     @classmethod
     def of(cls, values: FloatArray) -> Self:
@@ -34,9 +38,13 @@ class Units:
         # Zero is the natural origin, unless it is so far off that nothing could curve.
         margin = (high - low) / 4
         origin = np.clip(0, low - margin, high + margin)
+        # Readings just under zero, as of a blank, do not make a variable signed.
+        origin = np.where((low < 0) & (-low < BLANK * high), 2 * low, origin)
         scale = np.abs(values - origin).mean(axis=0)
         signs = np.where(high <= 0, -1, 1)
-        return cls(origin, signs * np.where(scale > 0, scale, 1), (low < 0) & (high > 0))
+        levels = 1 + np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0), axis=0)
+        signed = (low < origin) & (origin < high)
+        return cls(origin, signs * np.where(scale > 0, scale, 1), signed, levels)
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,16 @@ class Form:
             self.powers(variables.shape[1])[None],
             self.denominator_powers(units.signed[variables]),
         )
-        return Ratio(_monomials(scaled, above), _monomials(scaled, below), self.kind == "pade")
+        pairs = zip((above, below), self.usable(units, variables), strict=True)
+        top, bottom = (_monomials(scaled, powers) * used[..., None] for powers, used in pairs)
+        return Ratio(top, bottom, self.kind == "pade")
+
+    def usable(self, units: Units, variables: IntArray) -> tuple[BoolArray, BoolArray]:
+        """The terms above and below whose shape the variables have enough levels to show."""
+        levels, powers = units.levels[variables][..., None, :], self.powers(variables.shape[-1])
+        below = powers[1 : None if self.is_ratio else 1]
+        is_shown = (below == 0) | (levels >= LEVELS_FOR_A_RATIO)
+        return np.all(powers < levels, axis=-1), np.all(is_shown, axis=-1)
 
 
 def _monomials(scaled: FloatArray, powers: IntArray) -> FloatArray:

@@ -49,6 +49,8 @@ def new_variable(
 
     above = form.powers(len(columns))
     below = np.vstack([above[:1], form.denominator_powers(units.signed[columns])])
+    used_above, used_below = form.usable(units, columns)
+    weights, inner = weights * used_above, inner * used_below
     sizes = [(units.scale[columns] ** powers).prod(axis=1) for powers in (above, below)]
     fitted = Rational(
         units.origin[columns], (above, below), (weights / sizes[0], np.append(1, inner) / sizes[1])

@@ -241,7 +241,9 @@ class NonlinearResult(Result):
     ) -> Plan:
         """Settings of x that should give these values of y. See `CancorResult.plan`."""
         if self.side == "y":
-            return self.linear.plan(targets, bounds=bounds, fixed=fixed, confidence=confidence)
+            message = "The plan is linear: a function of the outputs cannot predict them."
+            notes = (*self.notes, Note("linear_plan", f"{message} Search with side='x' instead."))
+            return make_plan(self.linear._fitted, targets, bounds, fixed, confidence, notes)
         expand = self._procedure.with_new_variable
         refits = [
             Refit(fold.training, fold.test, partial(expand, fold.found)) for fold in self._folds
@@ -305,7 +307,10 @@ class NonlinearResult(Result):
         if not self.n_permutations:
             return np.nan
         other, count = searched.as_other(self._partner), self.n_permutations
-        with running("Permutations", count, self.seed) as run, single_threaded_blas():
+        with (
+            running("Permutations", count * (1 + beyond_linear), self.seed) as run,
+            single_threaded_blas(),
+        ):
             return searched.searched_p(self._procedure, other, count, beyond_linear, run)
 
     def _again(self, procedure: Procedure, partner: FloatArray) -> "NonlinearResult":

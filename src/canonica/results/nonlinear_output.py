@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from canonica.notes import Note, counted, preview
@@ -37,6 +38,24 @@ def search_notes(fit: "NonlinearResult") -> tuple[Note, ...]:
     if fit.form == "free_pade":
         message = "A free denominator can pass through 0 beside a row, and then fails on new rows."
         notes.append(Note("poles", f"{message} Trust only the held-out correlation."))
+    procedure, trace = fit._procedure, fit.traces.max(axis=1)
+    repeats = fit.n - len(np.unique(procedure.values, axis=0))
+    if procedure.groups.max() + 1 == fit.n and repeats > fit.n / 4:
+        message = (
+            f"{repeats:,} rows repeat another's {fit.side}. If such replicates share a batch, the "
+            "held-out r and the tests are too good; name the batches with groups= (--groups)."
+        )
+        notes.append(Note("replicates", message))
+    if (
+        len(trace) > 2
+        and trace.index[-1] == procedure.how.n_steps
+        and trace.iloc[-1] - trace.iloc[len(trace) * 3 // 4] > 1e-3
+    ):
+        message = "The search was still rising when it ended. Raise n_steps, or start it nearer."
+        notes.append(Note("not_converged", message))
+    is_forced = len(procedure.forms) == 1 and fit.form != "linear"
+    if is_forced and fit.cross_validated_correlation < fit.linear_cross_validated_correlation:
+        notes.append(Note("no_gain", "In held-out rows this form does worse than the linear fit."))
     if 0 < fit.n_permutations < 19:
         notes.append(Note("few_permutations", "p cannot reach 0.05. Use more permutations."))
     return tuple(notes)

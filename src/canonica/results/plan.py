@@ -105,9 +105,10 @@ def make_plan(
     low, high, held = _limits(inputs, x, n_held, bounds or {}, fixed or {})
     if domain is not None and (beyond := (low < domain[0]) | (high > domain[1])).any():
         j = int(beyond.argmax())
+        side, limit = ("least", domain[0, j]) if low[j] < domain[0, j] else ("most", domain[1, j])
         raise OptionError(
-            f"The fitted ratio holds for {quote(inputs.names[j])} only from {domain[0, j]:g} to "
-            f"{domain[1, j]:g}. Keep it within that."
+            f"The fitted ratio holds only where {quote(inputs.names[j])} is at {side} {limit:g}. "
+            "Keep it within that."
         )
     predictor = Predictor(x, y, dataset.kept_weights()[0], dataset.n, expand, refits)
     point = predictor.settings(places, values, low, high)
@@ -115,29 +116,24 @@ def make_plan(
     table = pd.DataFrame(dict(zip(COLUMNS, (np.nan, *found), strict=True)), outputs)
     table.iloc[places, 0] = values
 
+    if table["predicted"].isna().any():
+        raise DataError("The fitted function is undefined at these settings. Change the limits.")
+
     missed = outputs[np.abs(table["predicted"] - table["target"]) > REACHED * y.std(axis=0)]
-    margin = 1e-9 * np.ptp(x, axis=0)
-    outside = variable_index(inputs.names)[
-        (point < x.min(axis=0) - margin) | (point > x.max(axis=0) + margin)
-    ]
-    is_far = predictor.model.leverage(point[None])[0] > predictor.model.leverage(x).max()
+    cause = _extrapolation(predictor, point, variable_index(inputs.names))
     if held:
         notes += (Note("held", f"Held at their mean or commonest level: {preview(held)}."),)
     if len(missed):
         message = f"No settings within the bounds reach the target for {preview(missed)}."
         notes += (Note("not_reached", f"{message} These come nearest."),)
-    if len(outside) or is_far:
-        cause = (
-            f"{preview(outside)} is beyond its range" if len(outside) else "no row is as unusual"
-        )
-        notes += (
-            Note("extrapolated", f"The plan extrapolates: {cause}. The interval may not hold."),
-        )
+    if cause:
+        message = f"The plan extrapolates: {cause}. The interval may not hold."
+        notes += (Note("extrapolated", message),)
     return Plan(
         _settings(inputs, point),
         table,
         not len(missed),
-        bool(len(outside) or is_far),
+        bool(cause),
         confidence,
         notes,
         predictor,
@@ -145,6 +141,16 @@ def make_plan(
         (low, high),
         {name: inputs.places[name].start for own in inputs.numerics for name in own.names},
     )
+
+
+def _extrapolation(predictor: Predictor, point: FloatArray, names: pd.Index) -> str:
+    x, leverage = predictor.x, predictor.model.leverage
+    margin = 1e-9 * np.ptp(x, axis=0)
+    if len(outside := names[(point < x.min(axis=0) - margin) | (point > x.max(axis=0) + margin)]):
+        return f"{preview(outside)} is beyond its range"
+    if len(tied := names[predictor.broken_relation(point)]):
+        return f"it breaks a relation, such as a fixed sum, that every row keeps in {preview(tied)}"
+    return "no row is as unusual" * bool(leverage(point[None])[0] > leverage(x).max())
 
 
 def _limits(

@@ -57,8 +57,8 @@ class NonlinearArticle(Article[NonlinearResult]):
 
     def assumptions(self) -> list[Block]:
         return [
-            "The tests and the cross-validation assume independent rows. The test of the gain, and "
-            "the intervals of a plan, also assume errors of about equal spread."
+            "The tests and the cross-validation assume independent rows, or groups of them. The "
+            "intervals of a plan also assume errors of about equal spread."
         ]
 
     def tests(self) -> list[Block]:
