@@ -21,8 +21,10 @@ benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/variates.py
 	$(BIN)/python benchmarks/nonlinear.py
 	$(BIN)/python benchmarks/report.py
+	$(BIN)/python benchmarks/survey.py
 
 validate: .venv/installed-dev
+	$(BIN)/python validation/agreement.py
 	$(BIN)/python validation/accuracy.py
 	$(BIN)/python validation/error_rates.py
 	$(BIN)/python validation/incomplete_rates.py

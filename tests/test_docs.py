@@ -5,6 +5,7 @@ import re
 import pytest
 
 import canonica as cn
+from canonica.cli import app
 
 from helpers import ROOT
 
@@ -35,3 +36,15 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_readmes_table_is_what_its_example_prints():
+    fit = cn.cancor(["age", "sex", "bmi"], ["ldl", "hdl", "glucose"], data=cn.load_diabetes())
+    shown = re.search(r"```text\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)[1]
+    assert shown in fit.interpretation(functions=1).summary()
+
+
+def test_the_reference_names_every_function_and_verb():
+    api, command = ((ROOT / "docs" / page).read_text("utf-8") for page in ("api.md", "command.md"))
+    assert [name for name in cn.__all__ if f"`{name}" not in api] == []
+    assert [verb for verb in app if verb[0] != "-" and f"`{verb}`" not in command] == []

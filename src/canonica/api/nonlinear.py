@@ -1,6 +1,6 @@
 """`nonlinear_cancor`."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -102,7 +102,7 @@ def nonlinear_cancor(
     inputs = fitted.dataset.sets[side]
     eligible, count = _eligible(inputs, values, variables, side)
     if given is not None and given.function is not None:
-        if variables is None or isinstance(variables, int):
+        if not isinstance(variables, Iterable):
             raise OptionError("A function needs the names of its variables, as variables=.")
         _try(given, values[:, eligible])
     replaced = None
@@ -172,7 +172,7 @@ def _eligible(inputs: Variables, values: FloatArray, asked: Any, side: str) -> t
             else None
         )
 
-    if asked is None or (np.isscalar(asked) and not isinstance(asked, str)):
+    if not isinstance(asked, Iterable):
         names = [name for name in inputs.sources if not fault(name)]
         if not names:
             raise DataError(

@@ -1,5 +1,6 @@
 """What a nonlinear search shows in its summary."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -71,12 +72,12 @@ def made(fit: "NonlinearResult") -> str:
     return f"The new variable, {place} {fit.side}: {fit._augmented.name} = {fit.expression}"
 
 
-def tested(fit: "NonlinearResult") -> str:
+def tested(fit: "NonlinearResult", phrase: Callable[[float], str] = p_phrase) -> str:
     if not fit.n_permutations:
         return "No test was asked for."
     return (
-        f"Any association: {p_phrase(fit.p_value)}. A gain over the linear fit: "
-        f"{p_phrase(fit.p_value_beyond_linear)}. Each from "
+        f"Any association: {phrase(fit.p_value)}. A gain over the linear fit: "
+        f"{phrase(fit.p_value_beyond_linear)}. Each from "
         f"{counted(fit.n_permutations, 'permutation')} of the whole procedure."
     )
 

@@ -62,7 +62,7 @@ class NonlinearArticle(Article[NonlinearResult]):
         ]
 
     def tests(self) -> list[Block]:
-        return [output.correlations_table(self.result), output.tested(self.result)]
+        return [output.correlations_table(self.result), output.tested(self.result, apa.p_phrase)]
 
     def interpretation(self) -> list[Block]:
         fit = self.result
