@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from canonica.api.nonlinear import nonlinear_cancor
     from canonica.api.normality import mardia
     from canonica.api.ordination import correspondence, dbrda, rda
+    from canonica.api.penalized import kernel_cancor, ridge_cancor, sparse_cancor
     from canonica.api.planning import power, sample_size
     from canonica.api.reading import read
     from canonica.api.varpart import varpart
@@ -38,6 +39,7 @@ __all__ = [
     "cva",
     "dbrda",
     "estimate_em",
+    "kernel_cancor",
     "load_concrete",
     "load_diabetes",
     "mardia",
@@ -46,8 +48,10 @@ __all__ = [
     "power",
     "rda",
     "read",
+    "ridge_cancor",
     "sample_size",
     "simulate_community",
+    "sparse_cancor",
     "varpart",
 ]
 
@@ -73,6 +77,9 @@ _HOMES = {
     "read": "api.reading",
     "sample_size": "api.planning",
     "simulate_community": "datasets",
+    "kernel_cancor": "api.penalized",
+    "ridge_cancor": "api.penalized",
+    "sparse_cancor": "api.penalized",
     "varpart": "api.varpart",
 }
 

@@ -26,5 +26,5 @@ def too_few_rows(n: int, n_covariates: int, p: int, q: int) -> DataError:
         f"Too few rows: n = {n:,} with p = {p:,} columns in x and q = {q:,} in y"
         f"{covariates}. Any numbers would give a correlation of 1, so at least "
         f"{max(n_covariates + p + q + 1, 3):,} rows are needed. Use fewer variables or more rows, "
-        "or a regularized (ridge) analysis."
+        "or a regularized analysis: ridge_cancor, or sparse_cancor to select variables."
     )

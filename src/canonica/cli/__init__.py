@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from canonica import __version__
-from canonica.cli import cancor, checks, cva, demo, nonlinear, ordination, planning
+from canonica.cli import cancor, checks, cva, demo, nonlinear, ordination, penalized, planning
 from canonica.cli.options import typed_words
 from canonica.errors import CanonicaError
 
@@ -26,6 +26,9 @@ for verb in (
     ordination.correspondence,
     ordination.dbrda,
     ordination.varpart,
+    penalized.ridge_cancor,
+    penalized.sparse_cancor,
+    penalized.kernel_cancor,
     nonlinear.nonlinear,
     demo.demo,
     checks.missingness,

@@ -1,7 +1,9 @@
 """Take named columns out of an array or any data frame, without copying the numbers."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any, cast
 
@@ -10,6 +12,7 @@ import pandas as pd
 
 from canonica.data.factors import as_factor
 from canonica.data.names import check_names
+from canonica.data.runs import is_wide, numeric_runs
 from canonica.data.variables import Numeric, Part, Variables
 from canonica.errors import DataError
 from canonica.notes import preview
@@ -34,8 +37,12 @@ class Frame:
         return _from_narwhals(self.native.get_column(name))
 
     def select(self, names: Sequence[Hashable], role: str) -> dict[Hashable, pd.Series]:
-        check_names(names, self.names, role)
+        check_names(names, self._counts, role)
         return {name: self.column(name) for name in names}
+
+    @cached_property
+    def _counts(self) -> Counter[Hashable]:
+        return Counter(self.names)
 
 
 def read_variables(given: Any, data: Frame | None, role: str) -> Variables:
@@ -60,6 +67,13 @@ def read_variables(given: Any, data: Frame | None, role: str) -> Variables:
         check_names(names, names, role)
         matrix = frame.native.to_numpy()
         return Variables([Numeric(names, matrix)], len(matrix), frame.labels, frame.named)
+    if is_wide(frame.native, names):
+        check_names(names, frame.names, role)
+        pieces = [
+            own if isinstance(own, Numeric) else read_column(own, frame.column(own))
+            for own in numeric_runs(frame.native, frame.names, names)
+        ]
+        return Variables(pieces, len(frame.native), frame.labels, frame.named)
     columns = frame.select(names, role)
     parts = [read_column(name, column) for name, column in columns.items()]
     return Variables(parts, len(columns[names[0]]), frame.labels, frame.named)

@@ -12,7 +12,8 @@ from canonica.notes import preview, quote
 def check_names(wanted: Sequence[Hashable], available: Collection[Hashable], role: str) -> None:
     if not wanted:
         raise DataError(f"{role} has no columns. Give it at least one.")
-    counts, asked = Counter(available), Counter(wanted)
+    counts = available if isinstance(available, Counter) else Counter(available)
+    asked = Counter(wanted)
     for name in wanted:
         if counts[name] == 0:
             spellings = {str(other).casefold(): other for other in available}

@@ -12,7 +12,9 @@ from canonica.data.cells import find_gaps, rows_with_gaps
 from canonica.data.dataset import Dataset
 from canonica.data.factors import with_levels
 from canonica.data.frames import Frame, as_frame, as_numbers
+from canonica.data.names import check_names
 from canonica.data.pairing import pair_rows
+from canonica.data.runs import is_wide, numeric_runs
 from canonica.data.variables import Numeric, Part, Variables, row_labels
 from canonica.errors import DataError
 from canonica.notes import counted, preview, quote
@@ -53,6 +55,19 @@ def read_new_rows(dataset: Dataset, role: str, given: Any, covariates: Any) -> N
     return NewRows(pieces, labels, ~rows_with_gaps(gaps, n_rows))
 
 
+def both_tables(dataset: Dataset, x: Any, y: Any, data: Any) -> tuple[Any, Any]:
+    """The new x and y of a `transform`."""
+    if (x is None, y is None) != (data is not None,) * 2:
+        raise DataError(
+            "transform needs both x and y, or else one table as data=. For one set alone, use "
+            "fit.x.transform or fit.y.transform."
+        )
+    if data is None:
+        return x, y
+    refuse_shared_names(dataset, "x", "y")
+    return data, data
+
+
 def refuse_shared_names(dataset: Dataset, one: str, other: str) -> None:
     """One table can hold two roles only if their names tell them apart."""
     first, second = dataset.sets[one], dataset.sets[other]
@@ -81,8 +96,19 @@ def _read_like(dataset: Dataset, role: str, given: Any) -> Variables:
             f"The new {role} has {counted(len(frame.names), 'column')}, but the fit used "
             f"{len(offered):,}: {preview(offered)}. Give the same columns in the same order."
         )
-    columns = frame.select(theirs, role).values()
     levels = {factor.name: factor.levels for factor in fitted.factors}
+    if is_wide(frame.native, theirs):
+        check_names(theirs, frame.names, role)
+        ours = dict(zip(theirs, names, strict=True))
+        coded = {name for name in theirs if ours[name] in levels}
+        pieces = [
+            Numeric([ours[name] for name in own.names], own.values)
+            if isinstance(own, Numeric)
+            else _like(ours[own], levels.get(ours[own]), frame.column(own))
+            for own in numeric_runs(frame.native, frame.names, theirs, coded)
+        ]
+        return Variables(pieces, len(frame.native), frame.labels)
+    columns = frame.select(theirs, role).values()
     parts = [
         _like(name, levels.get(name), column) for name, column in zip(names, columns, strict=True)
     ]

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray
-from canonica.data.new_rows import refuse_shared_names
-from canonica.errors import DataError, check_count, check_share
+from canonica.data.new_rows import both_tables
+from canonica.errors import check_count, check_share
 from canonica.inference.parametric import Roots
 from canonica.methods.correlation import Pairs, unit_coordinates
 from canonica.notes import Note
@@ -333,14 +333,7 @@ class CancorResult(Result):
         Give `x` and `y`, or one table with all the columns as `data`. A row with a missing value
         gets missing scores.
         """
-        if (x is None, y is None) != (data is not None,) * 2:
-            raise DataError(
-                "transform needs both x and y, or else one table as data=. For one set alone, use "
-                "fit.x.transform or fit.y.transform."
-            )
-        if data is not None:
-            refuse_shared_names(self._fitted.dataset, "x", "y")
-            x = y = data
+        x, y = both_tables(self._fitted.dataset, x, y, data)
         return self.x.transform(x, covariates), self.y.transform(y, covariates)
 
     @property

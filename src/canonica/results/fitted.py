@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,15 @@ from canonica.notes import Note
 from canonica.results.column_notes import column_notes
 from canonica.results.labels import variable_index
 from canonica.results.sample import Sample
+
+
+class HasColumns(Protocol):
+    """Any fit that can list the values it used: the covariates, then each set."""
+
+    @property
+    def dataset(self) -> Dataset: ...
+
+    def columns(self) -> Iterable[np.ndarray]: ...
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,13 @@ import pandas as pd
 
 from canonica.arrays import FloatArray
 from canonica.core.threads import single_threaded_blas
-from canonica.errors import DataError
 from canonica.inference.nulls import p_values
 from canonica.inference.permutation import permuted_statistics
-from canonica.notes import Note, preview
+from canonica.notes import Note
 from canonica.results.design import PermutationDesign
 from canonica.results.fitted import Fitted
 from canonica.results.labels import chosen_table, function_index
-from canonica.results.rearranging import EXCHANGE_GROUPS, Permuted, Rearranging, unchanged_notes
+from canonica.results.rearranging import Permuted, Rearranging, unchanged_notes
 from canonica.results.resampling import Resampled, running
 from canonica.tables import Report, Style
 
@@ -67,13 +66,9 @@ def permute(
 
 
 def _untested(fitted: Fitted, plan: Rearranging) -> tuple[Note, ...]:
-    notes = []
+    notes: tuple[Note, ...] = ()
     for role in list(fitted.dataset.sets)[1:]:
         varying = fitted.whitened.varying(fitted.basis(role))
-        still = plan.still[fitted.positions(role)] & varying
-        problem = plan.cannot_test(preview(fitted.variables(role)[still]))
-        if (still == varying).all():
-            raise DataError(f"{problem} {EXCHANGE_GROUPS}")
-        if still.any():
-            notes.append(Note("untestable", f"{problem} The p-values speak of the rest of {role}."))
-    return tuple(notes)
+        still = plan.still[fitted.positions(role)]
+        notes += plan.untested(role, fitted.variables(role), still, varying)
+    return notes

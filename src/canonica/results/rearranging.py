@@ -11,10 +11,10 @@ import pandas as pd
 from canonica.arrays import BoolArray, FloatArray, IntArray
 from canonica.errors import DataError, OptionError, check_count
 from canonica.inference.arrangements import MANY, Arrangements
-from canonica.notes import Note, counted
+from canonica.notes import Note, counted, preview
 from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
-from canonica.results.fitted import Fitted
+from canonica.results.fitted import HasColumns
 from canonica.results.resampling import MAX_RESAMPLES
 
 DEFAULT_PERMUTATIONS = 999
@@ -36,7 +36,11 @@ def chosen_design(design: PermutationDesign | None, **shortcuts: Any) -> Permuta
 
 class Rearranging:
     def __init__(
-        self, design: PermutationDesign, fitted: Fitted, rows: IntArray, n_permutations: int | None
+        self,
+        design: PermutationDesign,
+        fitted: HasColumns,
+        rows: IntArray,
+        n_permutations: int | None,
     ) -> None:
         """`rows` gives each case's place among the kept rows."""
         self.design, self._fitted, self._rows = design, fitted, rows
@@ -69,6 +73,17 @@ class Rearranging:
             f"This design ({self.design}) cannot test {names}: the rows that change places all "
             "have the same value."
         )
+
+    def untested(
+        self, role: str, names: pd.Index, still: BoolArray, varying: BoolArray
+    ) -> tuple[Note, ...]:
+        """Name a set's variables that are beyond the test, and refuse a set with no others."""
+        still = still & varying
+        problem = self.cannot_test(preview(names[still]))
+        if (still == varying).all():
+            raise DataError(f"{problem} {EXCHANGE_GROUPS}")
+        note = Note("untestable", f"{problem} The p-values speak of the rest of {role}.")
+        return (note,) if still.any() else ()
 
     def notes(self, conditions: FloatArray) -> tuple[Note, ...]:
         """`conditions` is an orthonormal basis for the weighted constant and covariates."""

@@ -5,13 +5,13 @@ import numpy as np
 from canonica.data.codes import USUAL_CODES, undeclared_code_note
 from canonica.inference.normality import null_variance_ratio
 from canonica.notes import Note
-from canonica.results.fitted import Fitted
+from canonica.results.fitted import Fitted, HasColumns
 
 # At this ratio, a test at the 5% level rejects a true null about 6.5% of the time.
 WIDENED = 1.2
 
 
-def undeclared_codes(fitted: Fitted) -> list[Note]:
+def undeclared_codes(fitted: HasColumns) -> list[Note]:
     notes = []
     if fitted.dataset.has_cases:
         for name, column in zip(fitted.dataset.names, fitted.columns(), strict=True):
