@@ -71,12 +71,14 @@ def read_species(given: Any, data: Frame | None) -> SpeciesTable:
         )
     frame = data if names is not None and data is not None else as_frame(given, "species")
     names = frame.names if names is None else names
-    check_names(names, frame.names, "the species table")
+    is_whole = isinstance(frame.native, pd.DataFrame) and names == frame.names
+    if not (is_whole and frame.native.columns.is_unique):
+        check_names(names, frame.names, "the species table")
     if isinstance(frame.native, pd.DataFrame):
-        table = frame.native if names == frame.names else frame.native[names]
+        table = frame.native if is_whole else frame.native[names]
     else:
         table = pd.DataFrame({name: frame.column(name) for name in names}, copy=False)
-    index = pd.Index(names, tupleize_cols=False)
+    index = table.columns.to_flat_index().rename(None)
     return _checked(SpeciesTable(_matrix(table), index, frame.labels, frame.named))
 
 

@@ -74,7 +74,7 @@ def seed_from(random_state: Any) -> int:
 def _has_factors(table: Any) -> bool:
     if not isinstance(table, pd.Series | pd.DataFrame):
         return False
-    return any(kind.kind in "Ob" for kind in set(pd.DataFrame(table).dtypes))
+    return any(kind.kind in "Ob" for kind in set(np.ravel(table.dtypes).tolist()))
 
 
 def _named(values: Any, names: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import pandas as pd
 from sklearn.utils.validation import check_non_negative
 
 import canonica as cn
@@ -27,7 +28,7 @@ class Ordinator(Estimator):
             check_non_negative(getattr(species, "values", species), type(self).__name__)
         predictors = self._second(y, species)
         self.result_ = function(species, predictors, transform=self.transformation, **options)
-        self._keep(self.result_.scores("fitted_sites", self.scaling).columns)
+        self._keep(pd.Index(self.result_._chosen(None)[1]))
         return self
 
     def _needs_counts(self) -> bool:

@@ -116,10 +116,16 @@ class Table:
         return Kernel(narrow._row_products()).spectrum(total)
 
     def principal_axes(self, count: int, total: float) -> Axes:
-        if self._is_small:
-            axes = _singular_axes(self.values, total)
-            assert axes.species is not None
-            return Axes(axes.eigenvalues[:count], axes.sites[:, :count], axes.species[:, :count])
+        if count < min(self.shape) // 2 or not self._is_small:
+            axes = self._axes_from_products(count, total)
+            is_sharp = axes.count == count and axes.eigenvalues[-1] > _SHARP * total
+            if is_sharp or not self._is_small:
+                return axes
+        axes = _singular_axes(self.values, total)
+        assert axes.species is not None
+        return Axes(axes.eigenvalues[:count], axes.sites[:, :count], axes.species[:, :count])
+
+    def _axes_from_products(self, count: int, total: float) -> Axes:
         is_wide = self.shape[0] <= self.shape[1]
         narrow = self if is_wide else self.transposed
         few = _are_few(count, min(self.shape))
@@ -194,6 +200,8 @@ Response = Table | Kernel
 
 # Shares of the total inertia below which an axis is rounding error.
 _SINGULAR_FLOOR, _EIGENVALUE_FLOOR = 1e-20, 1e-13
+# Above this share, squaring the table leaves an eigenvalue ten digits.
+_SHARP = 1e-6
 
 
 def _singular_axes(matrix: FloatArray, total: float, basis: FloatArray | None = None) -> Axes:

@@ -14,8 +14,8 @@ from canonica.methods.detrending import Detrended
 from canonica.notes import Note, preview
 from canonica.results import ordination_output as output
 from canonica.results.f_test import FTest
-from canonica.results.labels import chosen_table
-from canonica.results.model import AxisChoice, Model, Scaling, Scores, axis_index
+from canonica.results.labels import axis_index, chosen_table
+from canonica.results.model import AxisChoice, Model, Scaling, Scores
 from canonica.results.ordination import DISJOINT, SITE_POWERS, TIE, Ordination
 from canonica.results.writing.calls import derived
 from canonica.tables import Report
@@ -122,7 +122,9 @@ class DetrendedOrdination(Model):
 
     @property
     def _names(self) -> pd.Index:
-        return axis_index("DCCA" if self.is_constrained else "DCA", len(self._found.eigenvalues))
+        return axis_index(
+            ("DCCA" if self.is_constrained else "DCA", 1, len(self._found.eigenvalues))
+        )
 
     def _axis_notes(self) -> tuple[Note, ...]:
         notes = []

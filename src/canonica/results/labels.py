@@ -1,6 +1,7 @@
 """Put labels on arrays, and turn labelled arrays into tables for display."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,18 @@ def variable_index(names: Sequence[Hashable]) -> pd.Index:
 
 
 def function_index(count: int, first: int = 1) -> pd.Index:
-    return pd.Index([f"CV{number}" for number in range(first, first + count)], dtype=str)
+    return axis_index(("CV", first, count))
+
+
+def axis_index(*runs: tuple[str, int, int]) -> pd.Index:
+    """Numbered names; each run is a prefix, the first number and how many."""
+    return _axis_index(runs).copy()
+
+
+@lru_cache(maxsize=64)
+def _axis_index(runs: tuple[tuple[str, int, int], ...]) -> pd.Index:
+    names = [f"{prefix}{first + k}" for prefix, first, count in runs for k in range(count)]
+    return pd.Index(names, dtype=str)
 
 
 def labelled(values: FloatArray, rows: pd.Index, columns: pd.Index) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from canonica.results.constrained import Constrained
 from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
 from canonica.results.f_test import FTest, Tester, f_test, inverted
-from canonica.results.labels import variable_index
+from canonica.results.labels import axis_index, variable_index
 from canonica.results.rearranging import chosen_design
 from canonica.results.selection import Selection, select
 from canonica.results.writing.calls import SELECTED, derived, recorded
@@ -30,10 +30,6 @@ Scores = Literal["species", "sites", "fitted_sites", "biplot", "centroids", "reg
 Scaling = Literal["species", "sites", "symmetric", "none"]
 AxisChoice = int | Sequence[str] | None
 PREFIXES = {"rda": ("RDA", "PC"), "correspondence": ("CCA", "CA"), "dbrda": ("dbRDA", "PCo")}
-
-
-def axis_index(prefix: str, count: int) -> pd.Index:
-    return pd.Index([f"{prefix}{number + 1}" for number in range(count)], dtype=str)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,8 +60,7 @@ class Model(Result):
 
     @property
     def dropped_rows(self) -> pd.Index:
-        dataset = self._fit.fitted.dataset
-        return dataset.labels[:0] if dataset.keep is None else dataset.labels[~dataset.keep]
+        return self._fit.fitted.dataset.dropped_labels
 
     @property
     def terms(self) -> list[Hashable]:
@@ -145,7 +140,7 @@ class Model(Result):
         if by is not None:
             check_choice("by", by, ("term", "margin", "axis"))
         design = chosen_design(design, blocks=blocks, groups=groups, matrix=permutations)
-        names = axis_index(PREFIXES[self.method][0], self._fit.model.rank)
+        names = axis_index((PREFIXES[self.method][0], 1, self._fit.model.rank))
         found = f_test(self._fit, Tester(self._fit, design, n_permutations), by, names, seed)
         return replace(found, notes=found.notes + self._remarks)
 

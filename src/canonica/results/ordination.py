@@ -14,7 +14,8 @@ from canonica.methods.responses import Axes, Table
 from canonica.methods.standardizing import Standardized
 from canonica.notes import Note, preview, quote
 from canonica.results import new_sites, ordination_output
-from canonica.results.model import PREFIXES, AxisChoice, Model, Scaling, Scores, axis_index
+from canonica.results.labels import axis_index
+from canonica.results.model import PREFIXES, AxisChoice, Model, Scaling, Scores
 from canonica.tables import Report
 
 # A large sparse table gives only the first few of its residual eigenvalues unasked.
@@ -115,8 +116,9 @@ class Ordination(Model):
         """
         check_choice("kind", kind, get_args(Scores))
         found, chosen = self._chosen(axes)
-        unscaled = self._named(self._unscaled(kind, found))
-        table = unscaled * self._factors(kind, scaling, found, hill)
+        unscaled = self._unscaled(kind, found)
+        scaled = unscaled.to_numpy() * self._factors(kind, scaling, found, hill)
+        table = pd.DataFrame(scaled, unscaled.index, self._names(found.count), copy=False)
         if correlation:
             if self.method != "rda":
                 raise OptionError("correlation=True applies only to rda.")
@@ -124,7 +126,7 @@ class Ordination(Model):
                 inertias = self._table().table.column_inertias
                 shares = np.where(inertias > 0, inertias, np.nan) / self.total_inertia
                 table = table.div(np.sqrt(shares * (self.n - 1)), axis=0)
-        return table[chosen]
+        return table if table.columns.tolist() == chosen else table[chosen]
 
     def goodness_of_fit(
         self, kind: Literal["species", "sites"] = "species", axes: AxisChoice = None
@@ -252,7 +254,7 @@ class Ordination(Model):
     def _names(self, count: int) -> pd.Index:
         constrained = min(count, self._fit.model.axes.count)
         first, second = PREFIXES[self.method]
-        return axis_index(first, constrained).append(axis_index(second, count - constrained))
+        return axis_index((first, 1, constrained), (second, 1, count - constrained))
 
     def _named(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.set_axis(self._names(table.shape[1]), axis=1)
