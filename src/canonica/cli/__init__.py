@@ -38,6 +38,8 @@ for verb in (
     planning.sample_size,
 ):
     app.command(verb)
+    if "_" in verb.__name__:  # the function's own spelling works too
+        app.command(verb, name=verb.__name__, show=False)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
