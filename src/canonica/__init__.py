@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from canonica.errors import CanonicaError, DataError, FileError, OptionError
+from canonica.errors import CanonicaError, DataError, FileError, NeedsRowsError, OptionError
 from canonica.version import __version__
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from canonica.api.ordination import correspondence, dbrda, rda
     from canonica.api.penalized import kernel_cancor, ridge_cancor, sparse_cancor
     from canonica.api.planning import power, sample_size
-    from canonica.api.reading import read
+    from canonica.api.reading import read, scan
     from canonica.api.varpart import varpart
     from canonica.datasets import load_concrete, load_diabetes, simulate_community
     from canonica.results.cancor import CancorResult
@@ -29,6 +29,7 @@ __all__ = [
     "CvaResult",
     "DataError",
     "FileError",
+    "NeedsRowsError",
     "OptionError",
     "Ordination",
     "PermutationDesign",
@@ -50,6 +51,7 @@ __all__ = [
     "read",
     "ridge_cancor",
     "sample_size",
+    "scan",
     "simulate_community",
     "sparse_cancor",
     "varpart",
@@ -76,6 +78,7 @@ _HOMES = {
     "rda": "api.ordination",
     "read": "api.reading",
     "sample_size": "api.planning",
+    "scan": "api.reading",
     "simulate_community": "datasets",
     "kernel_cancor": "api.penalized",
     "ridge_cancor": "api.penalized",

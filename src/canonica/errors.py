@@ -12,6 +12,17 @@ class DataError(CanonicaError):
     """The data cannot be analysed as they are."""
 
 
+class NeedsRowsError(DataError):
+    """The rows were streamed. The argument names what would need them in memory."""
+
+    def __str__(self) -> str:
+        return (
+            f"This fit was streamed, so it has no {self.args[0]} in memory. Fit the table, or a "
+            "random sample of it, from cn.read or Dask's .compute() (--stream never on the command "
+            "line). Each row's scores can be written to a file with save_scores (--scores)."
+        )
+
+
 class OptionError(CanonicaError):
     """An option has a value that it cannot take."""
 

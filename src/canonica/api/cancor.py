@@ -7,6 +7,7 @@ from typing import Any, Literal
 from canonica.api.fitting import too_few_rows, whiten_inputs
 from canonica.data.inputs import gather
 from canonica.data.matrices import matrix_dataset
+from canonica.data.streams.pieces import is_streamed
 from canonica.errors import DataError, OptionError
 from canonica.methods.correlation import canonical_pairs, exact_relation
 from canonica.notes import preview
@@ -37,7 +38,7 @@ def cancor(
         Text, categorical and boolean columns are factors. pandas tables are paired by row label.
         Or leave out `y`, and give a formula as `x`: "y1 + log(y2) ~ a * group | age".
     data
-        The data frame that column names refer to.
+        The data frame that column names refer to. A `scan` or a Dask DataFrame is streamed.
     covariates
         Variables to partial out of both sets, given as `x` is.
     weights
@@ -57,6 +58,11 @@ def cancor(
         If the data cannot be analysed, or the result would mean nothing.
     """
     given = {"x": x, "y": y, "covariates": covariates, "weights": weights}
+    if is_streamed(data, x, y, covariates, weights):
+        from canonica.api.streaming import open_sets, whiten_stream
+
+        stream = open_sets(given, data, weight_kind, missing, max_missing)
+        return _fit(whiten_stream(stream, too_few_rows, max_missing))
     return _fit(whiten_inputs(gather(given, data, weight_kind, missing, max_missing)))
 
 

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from canonica.api.fitting import whiten_inputs
+from canonica.api.fitting import too_few_rows, whiten_inputs
 from canonica.arrays import FloatArray
 from canonica.data.factors import DECLARE, as_categorical, as_factor
 from canonica.data.frames import as_frame
 from canonica.data.inputs import Inputs, gather
-from canonica.data.variables import Factor, Numeric
+from canonica.data.streams.pieces import is_streamed
+from canonica.data.variables import Factor, Numeric, Variables
 from canonica.errors import DataError, OptionError, check_choice
 from canonica.methods.correlation import Pairs, canonical_pairs, exact_relation
 from canonica.notes import counted, preview, quote
@@ -51,7 +53,7 @@ def cva(
     groups
         A column name, or one label for each row: text, categories, booleans or numeric codes.
     data
-        The data frame that column names refer to.
+        The data frame that column names refer to. A `scan` or a Dask DataFrame is streamed.
     covariates
         Variables to adjust the measurements for, with slopes that all groups share.
     priors
@@ -73,7 +75,7 @@ def cva(
     check_choice("missing", missing, ("drop", "raise"))
     is_formula = isinstance(x, str) and "~" in x
     if is_formula and data is not None:
-        is_formula = x not in as_frame(data, "data").names
+        is_formula = x not in (data.columns if is_streamed(data) else as_frame(data, "data").names)
     if groups is None and not is_formula:
         raise DataError(
             "groups is missing. Give a column name or a label for each row, or a formula such as "
@@ -83,22 +85,41 @@ def cva(
         raise OptionError("The formula names the groups before its '~'. Leave groups out.")
     role = "y" if groups is None else "groups"
     given = {"x": x, role: groups, "covariates": covariates, "weights": weights}
-    fitted = whiten_inputs(_with_groups_as_y(gather(given, data, weight_kind, missing), role))
+    if is_streamed(data, *given.values()):
+        fitted = _streamed(given, role, data, weight_kind, missing)
+    else:
+        fitted = whiten_inputs(_with_groups_as_y(gather(given, data, weight_kind, missing), role))
     _check_ranks(fitted)
     pairs = canonical_pairs(fitted.rows, fitted.whitened)
     _refuse_perfect_separation(fitted, pairs)
     return CvaResult(fitted, pairs, _checked_priors(priors, _groups(fitted).levels))
 
 
-def _with_groups_as_y(inputs: Inputs, role: str) -> Inputs:
-    """The groups become one factor, whose indicators are the y of a canonical correlation."""
-    table = inputs.tables[role]
+def _streamed(given: dict[str, Any], role: str, data: Any, *options: Any) -> Fitted:
+    from canonica.api.streaming import open_sets, whiten_stream, with_groups
+
+    stream = open_sets(given, data, *options)
+    name = _name_of_groups(stream.coding.tables[role])
+    fitted = whiten_stream(with_groups(stream, role, partial(_from_codes, name)), too_few_rows)
+    sets = dict(fitted.dataset.sets)
+    groups = sets.pop(role)
+    sets["y"] = replace(groups, parts=[replace(groups.factors[0], name=name)])
+    return replace(fitted, dataset=replace(fitted.dataset, sets=sets))
+
+
+def _name_of_groups(table: Variables) -> Hashable:
     if len(table.sources) != 1:
         raise DataError(
             f"The groups must be one column of labels, not {len(table.sources):,}: "
             f"{preview(table.sources)}. Combine them into one."
         )
-    name, part = table.sources[0] if table.named else "group", table.parts[0]
+    return table.sources[0] if table.named else "group"
+
+
+def _with_groups_as_y(inputs: Inputs, role: str) -> Inputs:
+    """The groups become one factor, whose indicators are the y of a canonical correlation."""
+    table = inputs.tables[role]
+    name, part = _name_of_groups(table), table.parts[0]
     factor = _from_codes(name, part) if isinstance(part, Numeric) else replace(part, name=name)
     counts = np.bincount(factor.codes + 1)[1:]
     distinct = np.count_nonzero(counts)

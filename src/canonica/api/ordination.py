@@ -55,7 +55,10 @@ def rda(
         "drop" leaves out rows of zeros; "raise" refuses them wherever they have no meaning.
     """
     request = _request(species, x, covariates, data, missing, empty_rows)
-    fit = Constrained.of(*responses.redundancy_responses(request, transform, bool(scale)))
+    if request.is_streamed:
+        fit = _streamed(request, transform, is_weighted=False, scale=bool(scale))
+    else:
+        fit = Constrained.of(*responses.redundancy_responses(request, transform, bool(scale)))
     _refuse_copies(fit)
     return Ordination(fit)
 
@@ -106,6 +109,13 @@ def correspondence(
             raise OptionError(f"{option} does nothing with {detrend or 'no'} detrending.")
         check_count(option, value, *limits)
     request = _request(species, x, covariates, data, missing, empty_rows)
+    if request.is_streamed:
+        if detrend or downweight_rare:
+            raise OptionError(
+                "detrend and downweight_rare need the rows in memory. Leave them out, or pass a "
+                "table from cn.read or from Dask's .compute()."
+            )
+        return Ordination(_streamed(request, transform, is_weighted=True))
     own, dataset, counts = responses.correspondence_responses(
         request, transform, bool(downweight_rare)
     )
@@ -153,7 +163,14 @@ def dbrda(
 
 
 def _request(species: Any, x: Any, covariates: Any, *rest: Any) -> Request:
-    return Request(species, {"x": x, "covariates": covariates}, *rest).with_formulas()
+    request = Request(species, {"x": x, "covariates": covariates}, *rest)
+    return request if request.is_streamed else request.with_formulas()
+
+
+def _streamed(request: Request, transform: str | None, **options: bool) -> Constrained:
+    from canonica.api.streamed_ordination import streamed_ordination
+
+    return streamed_ordination(request, transform, **options)
 
 
 def _refuse_copies(fit: Constrained) -> None:

@@ -1,6 +1,9 @@
-"""`read`: a data file as a pandas data frame."""
+"""`read` and `scan`: a data file as a pandas data frame, or as pieces to stream."""
 
-from collections.abc import Iterable
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from functools import partial
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -8,15 +11,14 @@ from typing import Any
 
 import pandas as pd
 
+from canonica.data.files.opening import kind_of, naming
 from canonica.data.files.table import tidy
+from canonica.data.streams.scans import Scan
 from canonica.errors import FileError, OptionError, check_choice
+from canonica.reports.progress import progress
 from canonica.reports.saving import protect_input
 
-KINDS = {
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "spreadsheet"),
-    **dict.fromkeys([".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"], "SPSS, Stata or SAS"),
-    **dict.fromkeys([".parquet", ".pq"], "Parquet"),
-}
+STREAMED_KINDS = ("text", "Parquet")
 APPLIES_TO = {
     "sheet": ["spreadsheet"],
     "encoding": ["text", "SPSS, Stata or SAS"],
@@ -58,19 +60,10 @@ def read(
     numeric
         Columns of an SPSS, Stata or SAS file to keep as their numeric codes, not as factors.
     """
-    if decimal is not None:
-        check_choice("decimal", decimal, (".", ","))
-    if not isinstance(path, str | PathLike):
-        raise OptionError(f"read needs the path of a file, not a {type(path).__name__}.")
-    file = Path(path).expanduser()
-    kind = kind_of(file)
+    file = _as_path(path, "read")
     given = {"sheet": sheet, "encoding": encoding, "header_row": header_row, "numeric": numeric}
-    for option, value in given.items():
-        if value is not None and kind not in APPLIES_TO[option]:
-            raise OptionError(f"{option} does not apply to a {kind} file. Leave it out.")
-
-    codes = _listed(missing_values)
-    try:
+    kind, codes = _checked_kind(file, decimal, given), _listed(missing_values)
+    with naming(file):
         if kind == "text":
             from canonica.data.files.delimited import read_delimited
 
@@ -88,18 +81,75 @@ def read(
 
             grid = read_package(file, encoding, codes, _listed(numeric))
         frame = tidy(grid, decimal, codes)
-    except OSError as error:
-        raise FileError(
-            f"Cannot open '{file}': {error.strerror or error}. Check the path."
-        ) from error
-    except FileError as error:
-        raise FileError(f"Cannot read '{file}'. {error}") from error
     protect_input(file)
     return frame
 
 
-def kind_of(file: Path) -> str:
-    return KINDS.get(file.suffix.lower(), "text")
+def scan(
+    path: str | PathLike[str] | Iterable[str | PathLike[str]],
+    *,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    decimal: str | None = None,
+    missing_values: float | str | Iterable[float | str] | None = None,
+) -> Scan:
+    """Text or Parquet files as `data=` for `cancor`, `cva`, `rda` or `correspondence`.
+
+    The fit reads them a piece at a time, so its memory does not grow with their length.
+
+    Parameters
+    ----------
+    path
+        A file, a pattern such as "big/*.parquet", or a list of either. The files' rows follow one
+        another, with those that match a pattern in the order of their names.
+    encoding, header_row, decimal, missing_values
+        As for `read`. They apply to every file.
+    """
+    listed = path if isinstance(path, list | tuple | Iterator) else [path]
+    files = tuple(file for own in listed for file in matching_files(_as_path(own, "scan")))
+    if not files:
+        raise OptionError("scan was given no files. Give it a path, or a pattern.")
+    for file in files:
+        kind = _checked_kind(file, decimal, {"encoding": encoding, "header_row": header_row})
+        with naming(file):
+            file.stat()
+            if not file.is_file():
+                raise FileError("It is not a file. For those in a folder, give 'folder/*.parquet'.")
+            if kind not in STREAMED_KINDS:
+                raise FileError("Only text and Parquet files can be streamed. Use cn.read.")
+        protect_input(file)
+    options = {
+        "encoding": encoding,
+        "header_row": header_row,
+        "decimal": decimal,
+        "missing_values": _listed(missing_values),
+    }
+    return Scan(files, options, partial(progress, unit="B"))
+
+
+def matching_files(path: Path) -> list[Path]:
+    """A file's own name is never a pattern."""
+    if os.path.lexists(path) or not glob.has_magic(str(path)):
+        return [path]
+    if not (found := sorted(glob.glob(str(path), recursive=True))):  # noqa: PTH207 - may be absolute
+        raise FileError(f"No file matches '{path}'. Check the pattern.")
+    return list(map(Path, found))
+
+
+def _as_path(path: object, function: str) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise OptionError(f"{function} needs the path of a file, not a {type(path).__name__}.")
+    return Path(path).expanduser()
+
+
+def _checked_kind(file: Path, decimal: str | None, options: dict[str, Any]) -> str:
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
+    kind = kind_of(file)
+    for option, value in options.items():
+        if value is not None and kind not in APPLIES_TO[option]:
+            raise OptionError(f"{option} does not apply to a {kind} file. Leave it out.")
+    return kind
 
 
 def _listed(given: Any) -> list[Any]:

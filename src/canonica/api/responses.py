@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from canonica.arrays import Matrix, is_sparse
+from canonica.arrays import FloatArray, Matrix, is_sparse
 from canonica.data.cells import refuse_extreme
 from canonica.data.community import Community, Request, pair_sites, read_community
 from canonica.data.dataset import Dataset
@@ -28,6 +28,7 @@ from canonica.notes import Note, preview, quote
 from canonica.results.constrained import Responses
 
 MAX_DISTANCE_ROWS = 15_000
+OF_COUNTS = "Correspondence analysis"
 OTHER_NAMES = {"bray": "braycurtis", "manhattan": "cityblock"}
 
 
@@ -37,7 +38,13 @@ def redundancy_responses(
     community = _transformed(request, transform)
     table, dataset = community.species, community.dataset
     with np.errstate(over="ignore", invalid="ignore"):
-        found = _varying(centred(table.values, scale), table)
+        return of_redundancy(centred(table.values, scale), table, dataset, transform, scale)
+
+
+def of_redundancy(
+    found: Standardized, table: SpeciesTable, dataset: Dataset, transform: str | None, scale: bool
+) -> tuple[Responses, Dataset]:
+    _check_varying(found, table, dataset.n)
     if len(constant := table.names[np.isinf(found.spread)]):
         message = f"Constant, so not scaled and given no weight: {preview(constant)}."
         dataset = _noted(dataset, Note("constant", message))
@@ -52,33 +59,43 @@ def correspondence_responses(
     request: Request, transform: str | None, downweight_rare: bool = False
 ) -> tuple[Responses, Dataset, Matrix]:
     """With the counts as analysed."""
-    if transform in LOG_RATIOS:
-        raise OptionError("Log-ratios are negative, so use them with rda.")
-    community = _transformed(request, transform, "Correspondence analysis")
+    community = _transformed(request, transform, OF_COUNTS)
     table, dataset, totals = community.species, community.dataset, community.totals
-    offered, multipliers = _offered(table), np.sign(table.values.sum(axis=0, dtype=float))
-    if len(empty := table.names[multipliers == 0]):
-        message = (
-            f"Dropped {len(empty):,} species found in none of the rows used: {preview(empty)}."
-        )
-        table, dataset = (
-            table.columns(multipliers > 0),
-            _noted(dataset, Note("empty_species", message)),
-        )
-    counts = table.values
+    multipliers = np.sign(table.values.sum(axis=0, dtype=float))
+    counts = table.values if multipliers.all() else table.values[:, multipliers > 0]
     if downweight_rare:
         weights = multipliers[multipliers > 0] = rare_species_weights(counts.astype(float))
         counts = (counts * weights).tocsr() if is_sparse(counts) else counts * weights
         totals = row_totals(counts)
-    found = _varying(chi_square(counts, totals), table)
+    found = chi_square(counts, totals)
     site_weights = np.zeros(len(dataset.labels))
     site_weights[dataset.kept] = found.weights * dataset.n
+    dataset = replace(dataset, weights=site_weights)
+    described = of_correspondence(found, table, dataset, transform, multipliers, downweight_rare)
+    return *described, counts
+
+
+def of_correspondence(
+    found: Standardized,
+    table: SpeciesTable,
+    dataset: Dataset,
+    transform: str | None,
+    multipliers: FloatArray,
+    downweight_rare: bool = False,
+) -> tuple[Responses, Dataset]:
+    """`found` lacks the species whose multiplier is 0."""
+    if len(empty := table.names[multipliers == 0]):
+        message = (
+            f"Dropped {len(empty):,} species found in none of the rows used: {preview(empty)}."
+        )
+        dataset = _noted(dataset, Note("empty_species", message))
+    _check_varying(found, table, dataset.n)
     words = "inertia is mean-square contingency" + _in_words(transform)
     words += ", with rare species down-weighted" * downweight_rare
-    responses = Responses(
-        "correspondence", found.table, found, table.names, offered, multipliers, transform, words
-    )
-    return responses, replace(dataset, weights=site_weights), counts
+    names, offered = table.names[multipliers > 0], _offered(table)
+    return Responses(
+        "correspondence", found.table, found, names, offered, multipliers, transform, words
+    ), dataset
 
 
 def distance_responses(
@@ -140,17 +157,31 @@ def _distances(table: SpeciesTable, name: str) -> Matrix:
 
 
 def _transformed(request: Request, transform: str | None, of_counts: str = "") -> Community:
-    """`of_counts` names a method that takes only abundances, with a total in every row."""
-    if transform is not None:
-        check_choice("transform", transform, tuple(TRANSFORMS))
-    step = f"The {transform} transform" if transform else of_counts
-    needs_totals = of_counts or step * (transform in NEED_A_TOTAL)
+    step, needs_totals = checked_transform(transform, of_counts)
     community = read_community(request, needs_totals, are_counts=bool(step))
-    table = community.species
-    if step:
-        table.refuse_negative(step)
+    values = transformed_values(community.species, transform, step)
     if transform is None:
         return community
+    table = replace(community.species, values=values)
+    return Community(community.dataset, table, row_totals(values))
+
+
+def checked_transform(transform: str | None, of_counts: str) -> tuple[str, str]:
+    """The step that takes only abundances, and the one that needs a total in every row, if any.
+
+    `of_counts` names a method that does both.
+    """
+    if transform is not None:
+        check_choice("transform", transform, tuple(TRANSFORMS))
+    if transform in LOG_RATIOS and of_counts == OF_COUNTS:
+        raise OptionError("Log-ratios are negative, so use them with rda.")
+    step = f"The {transform} transform" if transform else of_counts
+    return step, of_counts or step * (transform in NEED_A_TOTAL)
+
+
+def transformed_values(table: SpeciesTable, transform: str | None, step: str) -> Matrix:
+    if step:
+        table.refuse_negative(step)
     if transform in LOG_RATIOS and is_sparse(table.values):
         raise OptionError(f"{step} fills in every zero of a sparse table. Use .toarray() first.")
     if transform == "clr" and not table.values.all():
@@ -158,20 +189,18 @@ def _transformed(request: Request, transform: str | None, of_counts: str = "") -
             f"{step} cannot take zeros, but {table.cell(table.values == 0)}. Use 'clr1p', which "
             "adds 1 to every count, or replace the zeros."
         )
-    values = TRANSFORMS[transform](table.values)
-    return Community(community.dataset, replace(table, values=values), row_totals(values))
+    return table.values if transform is None else TRANSFORMS[transform](table.values)
 
 
-def _varying(found: Standardized, table: SpeciesTable) -> Standardized:
+def _check_varying(found: Standardized, table: SpeciesTable, n: int) -> None:
     if not 1e-200 < found.table.total < 1e200:
         for position, name in enumerate(table.names):
             refuse_extreme(name, table.column(position))
     if found.is_constant:
         raise DataError(
-            f"The species ({preview(table.names)}) do not differ among the {len(found.weights):,} "
-            "rows used, so there is nothing to ordinate."
+            f"The species ({preview(table.names)}) do not differ among the {n:,} rows used, so "
+            "there is nothing to ordinate."
         )
-    return found
 
 
 def _offered(table: SpeciesTable) -> pd.Index | None:

@@ -39,6 +39,10 @@ class Recoding:
     function: Callable[..., Any]
     arguments: tuple[Variable, ...]
 
+    @property
+    def needs(self) -> list[Hashable]:
+        return [name for own in self.arguments for name in own.needs]
+
     def columns(self, frame: Frame) -> dict[Hashable, pd.Series]:
         values = [
             numbers(*own.columns(frame).popitem(), quote(self.name)) for own in self.arguments
@@ -58,13 +62,6 @@ class Recoding:
                 "recoding, such as log1p for counts, or leave the row out with --where."
             )
         return {self.name: pd.Series(np.where(present, result, np.nan))}
-
-
-def sources(variable: Variable) -> list[Hashable]:
-    """The file's columns that a variable is made from."""
-    if isinstance(variable, Recoding):
-        return [name for own in variable.arguments for name in sources(own)]
-    return [variable.name]
 
 
 def numbers(name: Hashable, column: pd.Series, purpose: str) -> np.ndarray:

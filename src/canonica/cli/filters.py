@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from canonica.errors import DataError, OptionError
 from canonica.notes import Note, preview, quote
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+SHOWN_LEVELS = 20
 _COMPARISON = re.compile("[<>=!]=|[<>=]")
 
 
@@ -22,11 +24,34 @@ def filtered(data: pd.DataFrame, conditions: list[str], scope: Scope) -> pd.Data
     if not conditions:
         return data
     keep = np.all([_meets(data, condition, scope) for condition in conditions], axis=0)
+    return add_notes(data[keep], [_kept_note(conditions, int(keep.sum()), len(data))])
+
+
+def filtered_pieces(
+    conditions: list[str], scope: Scope, pieces: Iterator[pd.DataFrame]
+) -> Iterator[pd.DataFrame]:
+    """As `filtered`. A level may be absent from any piece, so that is judged after the last."""
+    seen: dict[str, set[str]] = {condition: set() for condition in conditions}
+    latest, n_kept, n_rows = None, 0, 0
+    for piece in pieces:
+        keep = np.all([_meets(piece, own, scope, seen[own]) for own in conditions], axis=0)
+        n_kept, n_rows = n_kept + int(keep.sum()), n_rows + len(piece)
+        if keep.any():
+            yield from [] if latest is None else [latest]
+            latest = piece[keep]
+    for condition, levels in seen.items():
+        if levels:
+            _meets(pd.DataFrame({compared(condition, scope): sorted(levels)}), condition, scope)
+    note = _kept_note(conditions, n_kept, n_rows)
+    assert latest is not None
+    yield add_notes(latest, [note])
+
+
+def _kept_note(conditions: list[str], n_kept: int, n_rows: int) -> Note:
     wording = " and ".join(conditions)
-    if not keep.any():
+    if not n_kept:
         raise DataError(f"No row has {wording}. Check --where.")
-    note = Note("filtered", f"Kept the {keep.sum():,} of {len(data):,} rows where {wording}.")
-    return add_notes(data[keep], [note])
+    return Note("filtered", f"Kept the {n_kept:,} of {n_rows:,} rows where {wording}.")
 
 
 def compared(condition: str, scope: Scope) -> str | None:
@@ -35,7 +60,9 @@ def compared(condition: str, scope: Scope) -> str | None:
     return next(filter(None, (scope.find(condition[: sign.start()]) for sign in signs)), None)
 
 
-def _meets(data: pd.DataFrame, condition: str, scope: Scope) -> BoolArray:
+def _meets(
+    data: pd.DataFrame, condition: str, scope: Scope, seen: set[str] | None = None
+) -> BoolArray:
     signs = list(_COMPARISON.finditer(condition))
     for sign in reversed(signs):
         if (name := scope.find(condition[: sign.start()])) is not None:
@@ -44,7 +71,7 @@ def _meets(data: pd.DataFrame, condition: str, scope: Scope) -> BoolArray:
             if sign[0] in ORDERINGS:
                 own = numbers(name, column, quote(condition))
                 return ORDERINGS[sign[0]](own, _number(value, condition, column))
-            found = _is_among(column, value, condition)
+            found = _is_among(column, value, condition, seen)
             return (~found if sign[0] == "!=" else found) & column.notna().to_numpy()
     if signs:
         check_names([condition[: signs[0].start()].strip()], scope.columns, "--where")
@@ -54,7 +81,8 @@ def _meets(data: pd.DataFrame, condition: str, scope: Scope) -> BoolArray:
     )
 
 
-def _is_among(column: pd.Series, value: str, condition: str) -> BoolArray:
+def _is_among(column: pd.Series, value: str, condition: str, seen: set[str] | None) -> BoolArray:
+    """Given `seen`, an absent level is no fault; those chosen, and a few more, are added to it."""
     if column.dtype.kind in "fiu":
         return column.isin(
             [_number(piece, condition, column) for piece in value.split(",")]
@@ -67,12 +95,14 @@ def _is_among(column: pd.Series, value: str, condition: str) -> BoolArray:
 
     chosen = []
     for piece in [value] if alike(value) else value.split(","):
-        if not alike(piece):
+        if not alike(piece) and seen is None:
             raise DataError(
                 f"Column {quote(column.name)} has no value {quote(piece)}. "
                 f"It has {preview(levels)}."
             )
         chosen += alike(piece)
+    if seen is not None:
+        seen.update(chosen, levels[: max(SHOWN_LEVELS - len(seen), 0)])
     return text.isin(chosen).to_numpy(bool)
 
 

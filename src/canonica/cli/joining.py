@@ -37,7 +37,7 @@ def with_row_names(data: pd.DataFrame, column: str | None) -> pd.DataFrame:
         return data.set_axis(pd.Index(data[column]))
     if not isinstance(data.index, pd.RangeIndex):
         return data.rename_axis("id")
-    return data.set_axis(pd.RangeIndex(1, len(data) + 1, name="row"))
+    return data.set_axis((data.index + 1).rename("row"))
 
 
 def join(

@@ -8,13 +8,16 @@ from typing import Any
 import pandas as pd
 
 import canonica as cn
-from canonica.api.reading import APPLIES_TO, kind_of
+from canonica.api.reading import APPLIES_TO, matching_files
 from canonica.cli.columns import Scope
 from canonica.cli.filters import filtered
 from canonica.cli.joining import id_column, join, with_row_names
-from canonica.cli.options import Reading
+from canonica.cli.options import Reading, split_words
+from canonica.data.annotations import add_notes, reading_notes
 from canonica.data.factors import as_categorical
+from canonica.data.files.opening import kind_of
 from canonica.data.names import check_names
+from canonica.data.streams.scans import Scan
 from canonica.data.terms import Design, designs
 from canonica.errors import DataError, OptionError
 
@@ -24,6 +27,12 @@ class Loaded:
     data: pd.DataFrame
     by_file: list[dict[str, str]]
     """For each file, its columns other than the id, and what they are called in `data`."""
+    scan: Scan | None = None
+    """If the file is streamed. `data` is then only its first rows."""
+
+    @property
+    def source(self) -> pd.DataFrame | Scan:
+        return self.scan or self.data
 
     def scope(self, role: str) -> Scope:
         """With two files, x looks first in the first and y in the second."""
@@ -44,15 +53,14 @@ class Loaded:
 
 
 def read(file: Path, reading: Reading, sheet: str | None = None) -> pd.DataFrame:
-    return cn.read(
-        file,
-        sheet=sheet or reading.sheet,
-        encoding=reading.encoding,
-        header_row=reading.header_row,
-        decimal=reading.decimal,
-        missing_values=_listed(reading.missing_values),
-        numeric=_listed(reading.numeric),
-    )
+    """The rows of the files that match a pattern follow one another."""
+    options = {"sheet": sheet or reading.sheet, "numeric": split_words(reading.numeric)}
+    files = matching_files(file.expanduser())
+    first, *others = tables = [cn.read(own, **reading.of_any_table | options) for own in files]
+    if not others:
+        return first
+    whole = pd.concat(tables, ignore_index=isinstance(first.index, pd.RangeIndex))
+    return add_notes(whole, reading_notes(tables))
 
 
 def load(files: list[Path], reading: Reading) -> Loaded:
@@ -75,11 +83,16 @@ def load(files: list[Path], reading: Reading) -> Loaded:
 def narrowed(loaded: Loaded, reading: Reading) -> Loaded:
     """With --where and --factors applied."""
     data = filtered(loaded.data, reading.where or [], loaded.scope("where"))
-    for name in loaded.scope("factors").names(reading.factors or []):
+    factors = loaded.scope("factors").names(reading.factors or [])
+    return replace(loaded, data=with_factors(data, factors))
+
+
+def with_factors(data: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    for name in names:
         check_names([name], data.columns, "--factors")
         data = data.copy(deep=False)
         data[name] = as_categorical(data[name])
-    return replace(loaded, data=data)
+    return data
 
 
 def read_both(files: list[Path], reading: Reading) -> list[pd.DataFrame]:
@@ -94,7 +107,3 @@ def read_both(files: list[Path], reading: Reading) -> list[pd.DataFrame]:
         }
         tables.append(read(file, replace(reading, **foreign), sheet))
     return tables
-
-
-def _listed(words: list[str] | None) -> list[str] | None:
-    return None if words is None else [piece for word in words for piece in word.split(",")]

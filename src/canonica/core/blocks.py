@@ -42,7 +42,10 @@ class Rows(Protocol):
 
 
 class ArrayRows:
-    """Rows in memory. Small inputs are copied; large ones are borrowed and checked for changes."""
+    """Rows in memory. Small inputs are copied; large ones are borrowed and checked for changes.
+
+    `fleeting` rows are one piece of a stream: they are used once, on the caller's own thread.
+    """
 
     def __init__(
         self,
@@ -51,6 +54,7 @@ class ArrayRows:
         keep: BoolArray | None = None,
         shift: FloatArray | None = None,
         precision: float = 0.0,
+        fleeting: bool = False,
     ) -> None:
         self.precision = np.array(
             [
@@ -63,8 +67,9 @@ class ArrayRows:
         self._pieces, self._keep = pieces, keep
         self._root_weights = None if weights is None else np.sqrt(weights)
         self._block_rows = min(max(BLOCK_CELLS // self._width, MIN_BLOCK_ROWS), MAX_BLOCK_ROWS)
-        self._checksums: dict[int, FloatArray] | None = {}
-        if self._n_rows * self._width <= COPIED_CELLS:
+        self._checksums: dict[int, FloatArray] | None = None if fleeting else {}
+        self._most_parts = 1 if fleeting else MAX_PARTS
+        if self._n_rows * self._width <= COPIED_CELLS and not fleeting:
             copy = np.empty((self._n_rows, self._width - 1), order="F")
             self._pieces = [np.concatenate([piece[:] for piece in pieces], axis=1, out=copy)]
             self._checksums = None
@@ -133,7 +138,7 @@ class ArrayRows:
 
     def _parts(self) -> list[range]:
         """Split the rows without regard to the number of workers, so that sums never vary."""
-        count = min(self._n_rows // (2 * self._block_rows), MAX_PARTS)
+        count = min(self._n_rows // (2 * self._block_rows), self._most_parts)
         count = max(1, count - count % 2)
         return [
             range(self._n_rows * part // count, self._n_rows * (part + 1) // count)

@@ -21,7 +21,7 @@ class NonFiniteError(DataError):
 
 def cross_products(rows: Rows, mix: Mixer | None = None) -> FloatArray:
     """Sum B'B over the blocks, where B is the block or, given `mix`, `mix(block)`."""
-    return _finite(rows.total(partial(_gram, mix)))
+    return _finite(rows.total(partial(gram_of, mix=mix)))
 
 
 def combining(combinations: FloatArray) -> Mixer:
@@ -44,7 +44,7 @@ def _replace(changed: IntArray, combinations: FloatArray, block: FloatArray) -> 
     return block
 
 
-def _gram(mix: Mixer | None, block: FloatArray) -> FloatArray:
+def gram_of(block: FloatArray, mix: Mixer | None = None) -> FloatArray:
     if mix is not None:
         block = mix(block)
     with np.errstate(invalid="ignore", over="ignore"):

@@ -92,11 +92,13 @@ class Whitened:
         return np.flatnonzero(parts > max(1e-6 * parts.max(), self.noise @ np.abs(combination)))
 
 
-def whiten(rows: Rows, n_covariates: int, set_sizes: Sequence[int]) -> Whitened:
-    """The columns of `rows` are the covariates, then each set."""
+def whiten(
+    rows: Rows, n_covariates: int, set_sizes: Sequence[int], gram: FloatArray | None = None
+) -> Whitened:
+    """The columns of `rows` are the covariates, then each set. `gram` saves the first pass."""
     edges = accumulate([1, n_covariates, *set_sizes])
     groups = [slice(start, stop) for start, stop in pairwise(edges)]
-    gram = cross_products(rows)
+    gram = cross_products(rows) if gram is None else gram
     total_weight = gram[0, 0]
     shift = np.concatenate([[0.0], rows.shift])
     means = shift + gram[0] / total_weight
@@ -137,3 +139,28 @@ def whiten(rows: Rows, n_covariates: int, set_sizes: Sequence[int]) -> Whitened:
         )
     )
     return Whitened(covariates, tuple(sets), products, residuals, noise, means)
+
+
+def split_covariates(whitened: Whitened, count: int) -> Whitened:
+    """The covariates alone, as if all but the first `count` of them had been the only set.
+
+    Columns are made orthonormal in order, so this only cuts the matrices.
+    """
+    joint, own = whitened.covariates, slice(whitened.covariates.columns.stop)
+    rank = int(np.count_nonzero(joint.kept <= count))
+    coordinates = np.vstack([joint.conditioned, joint.coordinates])
+    first, rest = (
+        Basis(
+            slice(1 + columns.start, 1 + columns.stop),
+            joint.kept[vectors],
+            joint.combinations[own, vectors],
+            joint.coordinates[vectors, columns],
+            coordinates[: 1 + vectors.start, columns],
+        )
+        for columns, vectors in [
+            (slice(0, count), slice(0, rank)),
+            (slice(count, own.stop - 1), slice(rank, joint.rank)),
+        ]
+    )
+    square = whitened.products[own, own], whitened.residuals[own, own]
+    return Whitened(first, (rest,), *square, whitened.noise[own], whitened.means[own])

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from canonica.arrays import FloatArray
+from canonica.arrays import BoolArray, FloatArray
 from canonica.notes import Note, quote
 
 _REPEATED = [int(digit * length) for digit in "789" for length in range(2, 8)]
@@ -12,9 +12,13 @@ _POSITIVE = [9, 97, 98, 997, 998, 9997, 9998, 9.99, 99.9, 99.99, 999.9, 9999.9, 
 USUAL_CODES = frozenset([-8, -7, *_POSITIVE, *(-code for code in _POSITIVE)])
 
 
+def are_usual_codes(values: FloatArray) -> BoolArray:
+    return np.isin(values.round(4), list(USUAL_CODES))
+
+
 def undeclared_code_note(name: Hashable, values: FloatArray) -> Note | None:
     """A usual code is suspect if it is far from all other values, or the only negative one."""
-    is_code = np.isin(values.round(4), list(USUAL_CODES))
+    is_code = are_usual_codes(values)
     others = values[~is_code & ~np.isnan(values)]
     if not len(others) or (span := np.ptp(others)) == 0:
         return None

@@ -1,5 +1,6 @@
 """Pair a species table with its predictors, and choose the rows that an ordination uses."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from canonica.data.frames import as_frame
 from canonica.data.inputs import gather
 from canonica.data.species import SpeciesTable, read_species
 from canonica.data.strays import stray_predictors, stray_species
+from canonica.data.streams.pieces import is_streamed
 from canonica.data.terms import Design
 from canonica.data.variables import Numeric, Part, Variables
 from canonica.errors import DataError, OptionError, check_choice
@@ -32,6 +34,10 @@ class Request:
     def __post_init__(self) -> None:
         check_choice("missing", self.missing, ("drop", "raise"))
         check_choice("empty_rows", self.empty_rows, ("raise", "drop"))
+
+    @property
+    def is_streamed(self) -> bool:
+        return is_streamed(self.data, self.species, *self.sets.values())
 
     def with_formulas(self) -> "Request":
         """A formula stands in the place of a set, or with two sides in that of the species."""
@@ -100,7 +106,7 @@ def pair_sites(
     n = table.values.shape[0]
     parts: list[Part] = [Numeric(["row"], np.arange(n)[:, None])]
     if totals is not None and not np.isfinite(totals).all():
-        parts += _columns_with_gaps(table, totals)
+        parts += columns_with_gaps(table, totals)
     sets = {role: given for role, given in request.sets.items() if given is not None}
     stand_in = Variables(parts, n, table.labels)
     inputs = gather({SPECIES: stand_in} | sets, request.data, missing=request.missing)
@@ -111,14 +117,7 @@ def pair_sites(
         empty = totals[rows] == 0
         empty[empty] = abs(table.values[rows[empty]]).sum(axis=1) == 0
     if len(sites := inputs.labels[empty]):
-        found = f"{counted(len(sites), 'row')} of all zeros: {preview(sites)}"
-        if request.empty_rows == "raise" or empty.all():
-            raise DataError(
-                f"{needs_totals or 'The analysis'} needs a positive total in every row, but there "
-                f"{'is' if len(sites) == 1 else 'are'} {found}. Remove them, or pass "
-                "empty_rows='drop' (--empty-rows drop)."
-            )
-        notes.append(Note("empty_rows", f"Dropped {found}."))
+        notes += empty_row_notes(request, needs_totals, sites, bool(empty.all()))
     dataset = select_rows(inputs, excluded=empty)
     if dataset.n < 2:
         raise DataError(f"An ordination needs at least 2 rows, and {dataset.n} can be used.")
@@ -136,7 +135,20 @@ def pair_sites(
     return dataset, rows[dataset.kept]
 
 
-def _columns_with_gaps(table: SpeciesTable, totals: FloatArray) -> list[Numeric]:
+def empty_row_notes(
+    request: Request, needs_totals: str | None, sites: Collection[object], are_all: bool
+) -> list[Note]:
+    found = f"{counted(len(sites), 'row')} of all zeros: {preview(sites)}"
+    if request.empty_rows == "raise" or are_all:
+        raise DataError(
+            f"{needs_totals or 'The analysis'} needs a positive total in every row, but there "
+            f"{'is' if len(sites) == 1 else 'are'} {found}. Remove them, or pass "
+            "empty_rows='drop' (--empty-rows drop)."
+        )
+    return [Note("empty_rows", f"Dropped {found}.")]
+
+
+def columns_with_gaps(table: SpeciesTable, totals: FloatArray) -> list[Numeric]:
     values = table.values
     if not is_sparse(values) and np.isnan(totals).mean() > 0.25:
         present = values[~np.isnan(values)]

@@ -1,7 +1,8 @@
 """Choose the rows and columns that an analysis uses."""
 
-from collections.abc import Container, Hashable, Iterator
+from collections.abc import Callable, Collection, Container, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,26 @@ from canonica.data.stand_ins import StandIn
 from canonica.data.terms import Design
 from canonica.data.variables import Factor, Part, Variables
 from canonica.data.weights import checked_weights, scaled_weights
-from canonica.errors import DataError
+from canonica.errors import DataError, NeedsRowsError
 from canonica.notes import Note, counted, preview, quote
 
 NO_VARIABLES = Variables([], 0)
 SPECIES = "the species table"
 """A role that has a say in which rows are used, but is kept elsewhere."""
+
+
+@dataclass(frozen=True)
+class Streamed:
+    """What was counted of rows that were not kept.
+
+    The sets of such a data set hold no rows. A numeric column has only a few of its values, its
+    extremes among them, and a factor has one code for each level that was read.
+    """
+
+    n_dropped: int
+    is_weighted: bool
+    cases: list[FloatArray]
+    """For each factor, how many cases each of those levels has."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +53,7 @@ class Dataset:
     designs: dict[str, Design] = field(default_factory=dict)
     source: Source = field(default_factory=Source)
     stand_in: StandIn | None = None
+    streamed: Streamed | None = None
 
     @property
     def is_labelled(self) -> bool:
@@ -61,7 +77,27 @@ class Dataset:
 
     @property
     def kept(self) -> BoolArray | slice:
+        self.require_rows("rows")
         return slice(None) if self.keep is None else self.keep
+
+    @property
+    def n_dropped(self) -> int:
+        if self.streamed:
+            return self.streamed.n_dropped
+        return 0 if self.keep is None else int(np.count_nonzero(~self.keep))
+
+    @property
+    def dropped_labels(self) -> pd.Index:
+        self.require_rows("labels of the rows")
+        return self.labels[:0] if self.keep is None else self.labels[~self.keep]
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.streamed.is_weighted if self.streamed else self.weights is not None
+
+    def require_rows(self, wanted: str) -> None:
+        if self.streamed:
+            raise NeedsRowsError(wanted)
 
     @property
     def kept_labels(self) -> pd.Index:
@@ -69,6 +105,7 @@ class Dataset:
 
     def kept_weights(self) -> tuple[FloatArray, FloatArray]:
         """Each kept row's weight, and the number of cases that it stands for."""
+        self.require_rows("rows")
         weights = np.ones(self.n) if self.weights is None else self.weights[self.kept]
         return weights, weights if self.are_frequencies else np.ones(len(weights))
 
@@ -84,7 +121,7 @@ class Dataset:
             for part in variables.numerics:
                 for name, column in zip(part.names, part.values.T, strict=True):
                     if only is None or name in only:
-                        yield name, column[self.kept]
+                        yield name, column if self.keep is None else column[self.keep]
 
 
 def select_rows(
@@ -103,7 +140,8 @@ def select_rows(
     if not assume_complete or _has_gaps(tables):
         gaps = find_gaps(_parts(tables), labels)
         if inputs.max_missing is not None:
-            tables = _without_emptiest(tables, inputs.max_missing, labels, notes)
+            shares = partial(_missing_shares, labels)
+            tables = without_emptiest(tables, shares, inputs.max_missing, notes)
         keep = _usable_rows(tables, gaps, inputs, notes)
         keep = keep if excluded is None else keep & ~excluded
 
@@ -140,15 +178,19 @@ def _has_gaps(tables: dict[str, Variables]) -> bool:
     )
 
 
-def _without_emptiest(
-    tables: dict[str, Variables], limit: float, labels: pd.Index, notes: list[Note]
+def _missing_shares(labels: pd.Index, table: Variables) -> dict[Hashable, float]:
+    return {name: len(rows) / len(labels) for name, rows in find_gaps(table.parts, labels).items()}
+
+
+def without_emptiest(
+    tables: dict[str, Variables],
+    shares_of: Callable[[Variables], dict[Hashable, float]],
+    limit: float,
+    notes: list[Note],
 ) -> dict[str, Variables]:
     kept = dict(tables)
     for role, table in tables.items():
-        shares = {
-            name: len(rows) / len(labels) for name, rows in find_gaps(table.parts, labels).items()
-        }
-        empty = {name: share for name, share in shares.items() if share > limit}
+        empty = {name: share for name, share in shares_of(table).items() if share > limit}
         if not empty or role == "weights":
             continue
         listed = ", ".join(f"{quote(name)} ({share:.0%})" for name, share in empty.items())
@@ -170,22 +212,27 @@ def _usable_rows(
     gaps = {name: rows for name, rows in gaps.items() if name in used}
     if inputs.missing == "raise":
         refuse_gaps(gaps, labels)
-    worst = sorted(gaps, key=lambda name: -len(gaps[name]))
-    listed = ", ".join(f"{quote(name)} ({len(gaps[name]):,})" for name in worst[:5])
-    where = f"Gaps by column: {listed}{' and others' if len(gaps) > 5 else ''}."
     if inputs.missing == "em":
         unusable = _empty_or_unweighted(tables, labels)
     else:
         unusable = rows_with_gaps(gaps, len(labels))
-    if unusable.all():
-        raise DataError(f"No row is complete. {where} Leave out the emptiest columns.")
-    if unusable.any():
-        message = (
-            f"Dropped {unusable.sum():,} of {len(labels):,} rows for missing values: "
-            f"{preview(labels[unusable])}. {where}"
-        )
-        notes.append(Note("incomplete_rows", message))
+    counts = {name: len(rows) for name, rows in gaps.items()}
+    notes += incomplete_notes(labels[unusable], len(labels), counts)
     return ~unusable
+
+
+def incomplete_notes(
+    dropped: Collection[object], n_rows: int, gaps: dict[Hashable, int]
+) -> list[Note]:
+    if not len(dropped):
+        return []
+    worst = sorted(filter(gaps.get, gaps), key=lambda name: -gaps[name])
+    listed = ", ".join(f"{quote(name)} ({gaps[name]:,})" for name in worst[:5])
+    where = f"Gaps by column: {listed}{' and others' if len(worst) > 5 else ''}."
+    if len(dropped) == n_rows:
+        raise DataError(f"No row is complete. {where} Leave out the emptiest columns.")
+    message = f"Dropped {len(dropped):,} of {n_rows:,} rows for missing values: {preview(dropped)}."
+    return [Note("incomplete_rows", f"{message} {where}")]
 
 
 def _empty_or_unweighted(tables: dict[str, Variables], labels: pd.Index) -> BoolArray:
@@ -201,13 +248,16 @@ def _empty_or_unweighted(tables: dict[str, Variables], labels: pd.Index) -> Bool
 def _with_weight(
     keep: BoolArray, weights: FloatArray, labels: pd.Index, notes: list[Note]
 ) -> BoolArray:
-    if len(zero := labels[keep & (weights == 0)]):
-        message = f"Left out {counted(len(zero), 'row')} of weight 0: {preview(zero)}."
-        notes.append(Note("zero_weights", message))
-    keep = keep & (weights > 0)
-    if not keep.any():
+    weighted = keep & (weights > 0)
+    notes += zero_weight_notes(labels[keep & (weights == 0)], int(weighted.sum()))
+    return weighted
+
+
+def zero_weight_notes(zero: Collection[object], n_others: int) -> list[Note]:
+    if not n_others:
         raise DataError("Every complete row has weight 0. Check the weights.")
-    return keep
+    message = f"Left out {counted(len(zero), 'row')} of weight 0: {preview(zero)}."
+    return [Note("zero_weights", message)] if len(zero) else []
 
 
 def _coded(table: Variables, cases: FloatArray | None, notes: list[Note]) -> Variables:

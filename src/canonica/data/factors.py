@@ -19,8 +19,11 @@ MAX_NUMERIC_CODES = 12
 BAND = "[<>≤≥]=? ?[0-9.]+|[0-9.]+ ?(?:[-\u2013] ?[0-9.]+|[+])"
 
 
-def as_factor(name: Hashable, column: pd.Series) -> Factor:
-    """Levels are in a categorical's own order, and otherwise sorted."""
+def as_factor(name: Hashable, column: pd.Series, repeats: IntArray | None = None) -> Factor:
+    """Levels are in a categorical's own order, and otherwise sorted.
+
+    `repeats` is how many rows each cell stands for, if not one.
+    """
     if isinstance(column.dtype, pd.CategoricalDtype):
         return Factor(name, column.cat.categories.tolist(), np.asarray(column.cat.codes, np.intp))
     kind = pd.api.types.infer_dtype(column)
@@ -34,7 +37,7 @@ def as_factor(name: Hashable, column: pd.Series) -> Factor:
     codes, seen = pd.factorize(column.astype("string"))
     factor = _recoded(name, codes, seen, sorted(level for level in seen if level.strip()))
     levels = pd.Series(factor.levels, dtype="string")
-    _refuse_numbers(factor, levels, column.index)
+    _refuse_numbers(factor, levels, column.index, repeats)
     refuse_two_spellings(name, levels)
     return factor
 
@@ -67,7 +70,9 @@ def _recoded(
     return Factor(name, levels, np.array([*new_codes.values(), -1], dtype=np.intp)[codes])
 
 
-def _refuse_numbers(factor: Factor, levels: pd.Series, labels: pd.Index) -> None:
+def _refuse_numbers(
+    factor: Factor, levels: pd.Series, labels: pd.Index, repeats: IntArray | None
+) -> None:
     few = len(levels) <= MAX_NUMERIC_CODES
     # A few values such as "5 mg" are doses; many are measurements typed with their unit.
     numeric = levels.str.fullmatch(NUMBER_LIKE + ("" if few else r"\D{0,8}")).to_numpy(bool)
@@ -76,11 +81,8 @@ def _refuse_numbers(factor: Factor, levels: pd.Series, labels: pd.Index) -> None
     if few and levels.str.fullmatch(BAND).all():
         return
     are_marks = levels[~numeric].str.lower().isin(NOT_MEASURED).all()
-    if (
-        not are_marks
-        and numeric[factor.codes[factor.codes >= 0]].mean() < 0.5
-        and numeric.mean() <= 0.5
-    ):
+    counts = np.bincount(factor.codes + 1, repeats)[1:]
+    if not are_marks and np.average(numeric, weights=counts) < 0.5 and numeric.mean() <= 0.5:
         return
     column = f"Column {quote(factor.name)}"
     doubtful = levels.str.fullmatch(EITHER_WAY)
@@ -100,7 +102,8 @@ def _refuse_numbers(factor: Factor, levels: pd.Series, labels: pd.Index) -> None
             f"{column} holds numbers stored as text, such as {quote(levels[0])}. "
             f"Convert it to numbers or, if they are codes, {DECLARE}."
         )
-    more = f" ({len(rows):,} such cells in all)" if len(rows) > 1 else ""
+    count = int(counts[unreadable.to_numpy(bool)].sum())
+    more = f" ({count:,} such cells in all)" if count > 1 else ""
     raise DataError(
         f"{column} is mostly numbers, but row {quote(labels[rows[0]])} holds "
         f"{quote(levels[factor.codes[rows[0]]])}{more}. Correct the cell, declare it missing "

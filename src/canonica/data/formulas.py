@@ -122,6 +122,15 @@ class Expression:
     def name(self) -> str:
         return self._with_names(self.code)
 
+    @property
+    def needs(self) -> list[Hashable]:
+        return list(self.sources.values())
+
+    @property
+    def has_learned(self) -> bool:
+        """Whether it keeps a statistic of its first rows, as `scale` and `poly` do."""
+        return bool(self.spec and any(self.spec.transform_state.values()))
+
     def columns(self, frame: Frame) -> dict[Hashable, pd.Series]:
         inputs = pd.DataFrame(
             {symbol: _checked(name, frame) for symbol, name in self.sources.items()}

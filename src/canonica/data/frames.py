@@ -13,6 +13,7 @@ import pandas as pd
 from canonica.data.factors import as_factor
 from canonica.data.names import check_names
 from canonica.data.runs import is_wide, numeric_runs
+from canonica.data.streams.pieces import is_streamed
 from canonica.data.variables import Numeric, Part, Variables
 from canonica.errors import DataError
 from canonica.notes import preview
@@ -118,6 +119,12 @@ def as_frame(given: Any, role: str) -> Frame:
     if isinstance(given, pd.DataFrame):
         names: list[Any] = given.columns.tolist()
         return Frame(given, names, given.index)
+
+    if is_streamed(given):
+        raise DataError(
+            f"{role} is read in pieces, and this needs its rows in memory: only cancor, cva, rda "
+            "and correspondence stream. Pass a table from cn.read, or from Dask's .compute()."
+        )
 
     import narwhals as nw
 

@@ -53,21 +53,14 @@ def gather(
     max_missing: float | None = None,
 ) -> Inputs:
     """`given` has the sets, and may have covariates and weights, which may be None."""
-    check_choice("weight_kind", weight_kind, WEIGHT_KINDS)
-    check_choice("missing", missing, MISSING_POLICIES)
-    if max_missing is not None and not (isinstance(max_missing, Real) and 0 <= max_missing < 1):
-        raise OptionError(f"max_missing must be a share from 0 to below 1, not {max_missing!r}.")
-    if weight_kind == "frequency" and given.get("weights") is None:
-        raise DataError("The weight kind is 'frequency', but no weights were given. Name them too.")
+    check_options(given, weight_kind, missing, max_missing)
     frame = None if data is None else as_frame(data, "data")
-    given = _with_formula(given, frame)
+    given = with_formula(given, frame)
     designs = {role: own for role, own in given.items() if isinstance(own, Design)}
 
     tables = {}
     for role, values in given.items():
-        if values is None and role not in ("covariates", "weights"):
-            raise DataError(f"{role} is missing. Give it one or more variables.")
-        if values is not None:
+        if is_given(role, values):
             table = read_variables(values.table(frame) if role in designs else values, frame, role)
             if table.parts:
                 tables[role] = table
@@ -86,7 +79,25 @@ def gather(
     )
 
 
-def _with_formula(given: dict[str, Any], frame: Frame | None) -> dict[str, Any]:
+def check_options(
+    given: dict[str, Any], weight_kind: str, missing: str, max_missing: float | None
+) -> None:
+    check_choice("weight_kind", weight_kind, WEIGHT_KINDS)
+    check_choice("missing", missing, MISSING_POLICIES)
+    if max_missing is not None and not (isinstance(max_missing, Real) and 0 <= max_missing < 1):
+        raise OptionError(f"max_missing must be a share from 0 to below 1, not {max_missing!r}.")
+    if weight_kind == "frequency" and given.get("weights") is None:
+        raise DataError("The weight kind is 'frequency', but no weights were given. Name them too.")
+
+
+def is_given(role: str, values: Any) -> bool:
+    """Only covariates and weights may be left out."""
+    if values is None and role not in ("covariates", "weights"):
+        raise DataError(f"{role} is missing. Give it one or more variables.")
+    return values is not None
+
+
+def with_formula(given: dict[str, Any], frame: Frame | None) -> dict[str, Any]:
     """A formula stands in the place of x, with no y. A column's name is never one."""
     formula = given.get("x")
     if not isinstance(formula, str) or "~" not in formula or given.get("y", "") is not None:

@@ -22,6 +22,10 @@ class Variable(Protocol):
     @property
     def name(self) -> Hashable: ...
 
+    @property
+    def needs(self) -> list[Hashable]:
+        """The table's columns that it is made from."""
+
     def columns(self, frame: Frame) -> dict[Hashable, pd.Series]: ...
 
 
@@ -33,6 +37,10 @@ Term = tuple[Variable, ...]
 class Lookup:
     name: Hashable
     as_factor: bool = False
+
+    @property
+    def needs(self) -> list[Hashable]:
+        return [self.name]
 
     def columns(self, frame: Frame) -> dict[Hashable, pd.Series]:
         column = frame.select([self.name], "the analysis")[self.name]
@@ -60,6 +68,14 @@ class Design:
             {name: pd.Series(own).array for name, own in columns.items()}, copy=False
         )
         return table.set_axis(row_labels(frame.labels, len(table))) if columns else table
+
+    @property
+    def variables(self) -> list[Variable]:
+        return [variable for term in self._terms for variable in term]
+
+    @property
+    def needs(self) -> list[Hashable]:
+        return list(dict.fromkeys(name for own in self.variables for name in own.needs))
 
     @property
     def derived(self) -> list[str]:

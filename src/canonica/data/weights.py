@@ -37,11 +37,16 @@ def checked_weights(table: Variables, kind: str, labels: pd.Index) -> FloatArray
 
 def scaled_weights(weights: FloatArray, kind: str) -> tuple[FloatArray, Note]:
     """Weights that add up to the number of cases, given zero for every row that is left out."""
+    if kind != "frequency":
+        relative = weights / weights.max()
+        weights = relative * (np.count_nonzero(weights) / relative.sum())
+    return weights, weights_note(kind, int(weights.sum()))
+
+
+def weights_note(kind: str, n_cases: int) -> Note:
     if kind == "frequency":
-        message = f"Frequency weights: the rows stand for {int(weights.sum()):,} cases."
-        return weights, Note("weights", message)
-    relative = weights / weights.max()
-    return relative * (np.count_nonzero(weights) / relative.sum()), Note(
+        return Note("weights", f"Frequency weights: the rows stand for {n_cases:,} cases.")
+    return Note(
         "weights",
         "Analytic weights, scaled to mean 1. The F tests assume that a row's variance is inversely "
         "proportional to its weight; if not, use the permutation test. If the weights count "

@@ -55,7 +55,7 @@ class Adjustment:
     def _with_covariates(self, subspace: FloatArray) -> float:
         model, c = self._model, self._model.n_covariates
         rank = c + subspace.shape[1]
-        chance = rank / (len(model.conditions) - 1)
+        chance = rank / (model.n_sites - 1)
         if self._permuted is not None and rank:
             both = np.zeros((c + model.rank, rank))
             both[:c, :c], both[c:, c:] = np.eye(c), subspace

@@ -19,6 +19,12 @@ class Decomposition:
     """An orthonormal basis for the covariates, after a first column of the roots of the weights."""
     predictors: FloatArray
     """One for what the predictors add. A subspace is given by orthonormal coordinates in it."""
+    n_real_sites: int | None = None
+    """If the rows only stand in for the sites."""
+
+    @property
+    def n_sites(self) -> int:
+        return self.n_real_sites or len(self.conditions)
 
     @property
     def root_weights(self) -> FloatArray:
@@ -39,7 +45,7 @@ class Decomposition:
 
     @property
     def residual_df(self) -> int:
-        return len(self.conditions) - 1 - self.n_covariates - self.rank
+        return self.n_sites - 1 - self.n_covariates - self.rank
 
     @cached_property
     def total(self) -> float:

@@ -38,9 +38,25 @@ def centred(values: Matrix, scale: bool) -> Standardized:
     found = _standardized(values, None, weights, centre, spread)
     if not scale:
         return found
+    return _standardized(values, None, weights, centre, _unit_spread(found))
+
+
+def from_deviations(
+    rows: FloatArray, centre: FloatArray, n: int | None, scale: bool = False
+) -> Standardized:
+    """`rows` have the covariances, with divisor n. As `centred` or, with no n, as `chi_square`."""
+
+    def divided(spread: FloatArray) -> Standardized:
+        weights = np.full(len(rows), 1 / len(rows))
+        return Standardized(Table.of(rows / spread), weights, centre, spread)
+
+    found = divided(np.sqrt(centre if n is None else np.full(len(centre), (n - 1) / n)))
+    return divided(_unit_spread(found)) if scale else found
+
+
+def _unit_spread(found: Standardized) -> FloatArray:
     deviations = np.sqrt(found.table.column_inertias)
-    spread = spread * np.where(deviations > CONSTANT * np.abs(centre), deviations, np.inf)
-    return _standardized(values, None, weights, centre, spread)
+    return found.spread * np.where(deviations > CONSTANT * np.abs(found.centre), deviations, np.inf)
 
 
 def chi_square(counts: Matrix, totals: FloatArray | None = None) -> Standardized:

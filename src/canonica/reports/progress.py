@@ -8,12 +8,13 @@ DELAY_SECONDS = 1.0
 
 
 @contextmanager
-def progress(title: str, total: int | None) -> Iterator[Callable[[int], object]]:
+def progress(title: str, total: int | None, unit: str = "it") -> Iterator[Callable[[int], object]]:
     if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
         yield lambda count: None
         return
 
     from tqdm import tqdm
 
-    with tqdm(desc=title, total=total, delay=DELAY_SECONDS, leave=False) as bar:
+    units = {"unit": unit, "unit_scale": unit == "B"}
+    with tqdm(desc=title, total=total, delay=DELAY_SECONDS, leave=False, **units) as bar:
         yield bar.update

@@ -39,7 +39,7 @@ def render_json(content: Mapping[str, Any]) -> str:
     return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
 
 
-def render_csv(table: pd.DataFrame) -> str:
+def render_csv(table: pd.DataFrame, header: bool = True) -> str:
     """With the row labels in the first column."""
     import polars as pl
 
@@ -51,7 +51,8 @@ def render_csv(table: pd.DataFrame) -> str:
         pl.Series(own.to_numpy() if own.dtype.kind in "if" else list(map(_as_text, own)))
         for own in given
     ]
-    return pl.DataFrame(dict(zip(headings, columns, strict=True))).fill_nan(None).write_csv()
+    whole = pl.DataFrame(dict(zip(headings, columns, strict=True)))
+    return whole.fill_nan(None).write_csv(include_header=header)
 
 
 def _as_text(label: object) -> str:

@@ -57,21 +57,15 @@ class Constrained:
     model: Decomposition
     combinations: FloatArray
     """A weighted block of the covariates and predictors times this is their joint basis."""
+    to_stand_ins: FloatArray | None = None
+    """If streamed: a block with the species too, times this, weighs the rows of the model."""
 
     @classmethod
     def of(cls, responses: Responses, dataset: Dataset) -> Self:
-        n, sizes = dataset.n, [own.width for own in dataset.sets.values()]
         fitted = whiten_complete(dataset, _saturated)
+        check_predictors(fitted)
         whitened = fitted.whitened
         covariates, x = whitened.covariates, whitened.sets[0]
-        if n - 1 - covariates.rank - x.rank < 1:
-            raise _saturated(n, *sizes)
-        if (sources := dataset.sets["x"].sources) and not x.rank:
-            beyond = " beyond what the covariates explain" if covariates.rank else ""
-            raise DataError(
-                f"Nothing in x ({preview(sources)}) varies{beyond} in the {n:,} rows used. Give x "
-                "a variable that does, or leave it out."
-            )
         combinations = np.hstack(
             [whitened.residuals[:, :1], covariates.combinations, x.combinations]
         )
@@ -81,10 +75,15 @@ class Constrained:
             step = np.linalg.inv(np.linalg.cholesky(basis.T @ basis).T)
             conditions, predictors = np.hsplit(basis @ step, [1 + covariates.rank])
             model = Decomposition(responses.response, conditions, predictors)
-            available = model.constrained + model.residual
-        if available < 1e-24 * model.total:
+            return cls.checked(responses, fitted, model, combinations @ step)
+
+    @classmethod
+    def checked(
+        cls, responses: Responses, fitted: Fitted, model: Decomposition, *combinations: FloatArray
+    ) -> Self:
+        if model.constrained + model.residual < 1e-24 * model.total:
             raise DataError("The covariates explain all of the response. Leave some of them out.")
-        return cls(responses, fitted, model, combinations @ step)
+        return cls(responses, fitted, model, *combinations)
 
     @property
     def is_weighted(self) -> bool:
@@ -96,7 +95,7 @@ class Constrained:
 
     @cached_property
     def adjustment(self) -> Adjustment:
-        return Adjustment(self.model, self.is_weighted)
+        return Adjustment(self.model, self.is_weighted and not self.fitted.dataset.streamed)
 
     @cached_property
     def columns(self) -> FloatArray:
@@ -130,6 +129,19 @@ class Constrained:
         if self.fitted.rows.borrowed:
             self.fitted.rows.total(lambda _: np.zeros(1))  # notices changes
         return self.of(self.responses, replace(dataset, sets=sets, designs=designs))
+
+
+def check_predictors(fitted: Fitted) -> None:
+    dataset, covariates, x = fitted.dataset, fitted.whitened.covariates, fitted.basis("x")
+    n, sizes = dataset.n, [own.width for own in dataset.sets.values()]
+    if n - 1 - covariates.rank - x.rank < 1:
+        raise _saturated(n, *sizes)
+    if (sources := dataset.sets["x"].sources) and not x.rank:
+        beyond = " beyond what the covariates explain" if covariates.rank else ""
+        raise DataError(
+            f"Nothing in x ({preview(sources)}) varies{beyond} in the {n:,} rows used. Give x "
+            "a variable that does, or leave it out."
+        )
 
 
 def _saturated(n: int, n_covariates: int, p: int) -> DataError:

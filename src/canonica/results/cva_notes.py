@@ -25,7 +25,7 @@ REWORDED = {
 
 
 def group_notes(
-    fit: CancorResult, sizes: pd.Series, spread: SpreadDifference, unclassified: pd.Index
+    fit: CancorResult, sizes: pd.Series, spread: SpreadDifference | None, unclassified: pd.Index
 ) -> list[Note]:
     """`fit` is the canonical correlation with the group indicators, which are its y."""
     name = fit._fitted.dataset.sets["y"].sources[0]
@@ -35,7 +35,8 @@ def group_notes(
         for note in fit.notes
         if note != single and not note.startswith("In y,")  # the coding is not the caller's affair
     ]
-    return notes + _small(sizes, fit.x.rank) + _unequal(spread, sizes) + _left_out(unclassified)
+    unequal = _unequal(spread, sizes) if spread else []
+    return notes + _small(sizes, fit.x.rank) + unequal + _left_out(unclassified)
 
 
 def _small(sizes: pd.Series, rank: int) -> list[Note]:

@@ -54,8 +54,9 @@ def layout(fit: "CvaResult", full: bool) -> Report:
         blocks += [
             matrix_table("Structure: total correlations", fit.total_structure),
             matrix_table("Raw coefficients", pd.concat(raw), "general"),
-            _confusion_table("Fitted cases", fit.confusion),
         ]
+    if full and not fit._is_streamed:
+        blocks.append(_confusion_table("Fitted cases", fit.confusion))
     blocks += label_tables(fit.variable_labels)
     return Report("Canonical variate analysis", blocks, fit.notes)
 
@@ -85,13 +86,15 @@ def _finding(tests: pd.DataFrame) -> str:
 
 
 def reading_tables(fit: "CvaResult") -> list[Table]:
-    return [
+    tables = [
         matrix_table("Standardized coefficients", fit.standardized_coefficients),
         matrix_table("Structure: pooled within-group correlations", fit.within_structure),
         _groups_table(fit),
-        _accuracy_table(fit),
-        _confusion_table("Leave-one-out", fit.leave_one_out_confusion),
     ]
+    if fit._is_streamed:
+        return tables
+    left_out = _confusion_table("Leave-one-out", fit.leave_one_out_confusion)
+    return [*tables, _accuracy_table(fit), left_out]
 
 
 def roots_table(fit: "CvaResult") -> Table:
@@ -113,8 +116,9 @@ def _groups_table(fit: "CvaResult") -> Table:
 
 def _accuracy_table(fit: "CvaResult") -> Table:
     footnote = (
-        "Expect the leave-one-out figure for new cases. By chance: the same predictions, dealt out "
-        "at random. Largest group: always predicting that one."
+        "Leave-one-out estimates the accuracy in new cases only if the cases are independent. By "
+        "chance: the same predictions, dealt out at random. Largest group: always predicting that "
+        "one."
     )
     frame = fit.accuracy.rename(ACCURACY_NAMES)
     return chosen_table("Classification", frame, ACCURACY_COLUMNS, [footnote])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,9 @@ from canonica.results.column_notes import column_notes
 from canonica.results.labels import variable_index
 from canonica.results.sample import Sample
 
+if TYPE_CHECKING:
+    from canonica.results.streamed import StreamRows
+
 
 class HasColumns(Protocol):
     """Any fit that can list the values it used: the covariates, then each set."""
@@ -33,7 +36,7 @@ class HasColumns(Protocol):
 @dataclass(frozen=True)
 class Fitted:
     dataset: Dataset
-    rows: ArrayRows
+    rows: "ArrayRows | StreamRows"
     whitened: Whitened
 
     @property
@@ -67,6 +70,9 @@ class Fitted:
         return np.arange(span.start - 1, span.stop - 1)
 
     def columns(self) -> Iterable[np.ndarray]:
+        """Of a streamed fit, only a few values of each, with its extremes."""
+        if not isinstance(self.rows, ArrayRows):
+            return (column for piece in self.dataset.pieces for column in piece[:].T)
         return self.rows.columns() if self._incomplete is None else self._incomplete.T
 
     def sample(self) -> Sample:
@@ -87,7 +93,7 @@ class Fitted:
     def new_scores(
         self, role: str, combinations: FloatArray, columns: pd.Index, given: Any, covariates: Any
     ) -> pd.DataFrame:
-        self.require_cases("means to centre new rows on")
+        self._refuse_matrix("means to centre new rows on")
         new = read_new_rows(self.dataset, role, given, covariates)
         return self._project(role, combinations, columns, new)
 
@@ -110,6 +116,10 @@ class Fitted:
         return None if self.dataset.stand_in is None else self.dataset.stand_in.cases
 
     def require_cases(self, wanted: str) -> None:
+        self.dataset.require_rows(wanted)
+        self._refuse_matrix(wanted)
+
+    def _refuse_matrix(self, wanted: str) -> None:
         if not self.dataset.has_cases:
             raise DataError(
                 f"This fit was made from a matrix, so it has no {wanted}. Fit the rows of cases "

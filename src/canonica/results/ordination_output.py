@@ -71,6 +71,8 @@ def all_scores(
 ) -> dict["Scores", pd.DataFrame]:
     """Every kind that this ordination has."""
     has = {"species": len(model.species) > 0, "sites": True}
+    if model._fit.fitted.dataset.streamed:
+        has |= {"sites": False, "fitted_sites": False}
     kinds = [kind for kind in SCORE_TITLES if has.get(kind, model.is_constrained)]
     found = {kind: model.scores(kind, scaling, axes) for kind in kinds}
     return {kind: table for kind, table in found.items() if len(table)}
@@ -121,6 +123,6 @@ def content(model: "Ordination") -> dict[str, Any]:
     if model.method != "dbrda":
         found["goodness_of_fit"] = {
             "species": model.goodness_of_fit("species"),
-            "sites": model.goodness_of_fit("sites"),
+            "sites": None if model._fit.fitted.dataset.streamed else model.goodness_of_fit("sites"),
         }
     return found

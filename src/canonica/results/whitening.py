@@ -29,11 +29,7 @@ def whiten_complete(dataset: Dataset, too_few_rows: Callable[..., DataError]) ->
 
 
 def whiten_dataset(dataset: Dataset, too_few_rows: Callable[..., DataError]) -> Fitted:
-    """`too_few_rows` is given n and the width of each set."""
-    sizes = [variables.width for variables in dataset.sets.values()]
-    if sum(sizes) > max(dataset.n, ALWAYS_RANKED):
-        raise too_few_rows(dataset.n, *sizes)
-    check_size(sum(sizes))
+    sizes = check_shape(dataset, too_few_rows)
     if stand_in := dataset.stand_in:
         rows = ArrayRows([stand_in.rows], precision=stand_in.precision)
     else:
@@ -48,9 +44,19 @@ def whiten_dataset(dataset: Dataset, too_few_rows: Callable[..., DataError]) -> 
     return Fitted(dataset, rows, whitened)
 
 
+def check_shape(dataset: Dataset, too_few_rows: Callable[..., DataError]) -> list[int]:
+    """The width of each set. `too_few_rows` is given n and those widths."""
+    sizes = [variables.width for variables in dataset.sets.values()]
+    if sum(sizes) > max(dataset.n, ALWAYS_RANKED):
+        raise too_few_rows(dataset.n, *sizes)
+    check_size(sum(sizes))
+    return sizes
+
+
 def check_size(n_columns: int) -> None:
     if n_columns > MAX_COLUMNS:
         raise DataError(
             f"The analysis has {n_columns:,} columns, counting each level of a factor, and the "
-            f"limit is {MAX_COLUMNS:,}. Use fewer variables, or merge levels."
+            f"limit is {MAX_COLUMNS:,}: each copy of their cross-products would take "
+            f"{8e-9 * n_columns**2:.2g} GB. Use fewer variables, or merge levels."
         )

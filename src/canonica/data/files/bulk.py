@@ -7,6 +7,7 @@ the row-by-row reader, which gives the same values, or names the line.
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
@@ -29,12 +30,16 @@ class Layout:
     """The first rows of data."""
     decimal: str | None
 
+    @cached_property
+    def plain_types(self) -> tuple[list[pl.DataType], str, list[str]]:
+        return _plain_types(self)
+
 
 def read_regular(
     source: Path | bytes, layout: Layout
 ) -> tuple[list[pl.Series], IntArray, str] | None:
     """The columns, the line of each row, and the decimal mark of the columns read as numbers."""
-    types, mark, gaps = _plain_types(layout)
+    types, mark, gaps = layout.plain_types
     attempts: list[tuple[list[pl.DataType], list[str]]] = [
         (types, gaps),
         (types, list(MISSING)),

@@ -5,6 +5,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -19,6 +21,7 @@ from canonica.data.files.grid import Grid
 from canonica.data.files.head import Row
 from canonica.data.files.header import HEAD_ROWS, Header, find_header
 from canonica.data.files.totals import is_footnote
+from canonica.data.files.wide import is_wide_file, typed_columns
 from canonica.errors import FileError, OptionError
 from canonica.notes import Note
 
@@ -29,69 +32,114 @@ SMALL_BYTES = 100_000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
+@dataclass(frozen=True)
+class Start:
+    """The beginning of a text file."""
+
+    text: str
+    is_whole: bool
+    encoding: str
+    separator: str
+    head: list[Row]
+
+
+@dataclass(frozen=True)
+class Body:
+    """How the rows under the header are set out."""
+
+    names: list[str]
+    notes: list[Note]
+    layout: Layout
+
+    def grid(self, columns: list[pl.Series], places: np.ndarray, mark: str = ".") -> Grid:
+        usual_decimal = "." if self.layout.separator in ", " else None
+        return Grid(self.names, columns, places, "line", usual_decimal, mark, self.notes)
+
+
 def read_delimited(
     path: Path, encoding: str | None, header_row: int | None, decimal: str | None
 ) -> Grid:
+    start = read_start(path, encoding)
+    head, whole = start.head, start.is_whole
+    if whole and _is_triangle(head):
+        names = [name.strip() for name in head[0][1]]
+        names = [""] * (len(head[-1][1]) - len(names)) + names
+        rows = ((place, cells + [""] * (len(names) - len(cells))) for place, cells in head[1:])
+        return Grid(names, *as_columns(rows, len(names)), "line")
+    body = find_body(start, header_row, decimal)
+    width = len(body.names)
+    is_wide = is_wide_file(width, len(start.text) if whole else path.stat().st_size)
+    if not whole and not is_wide:
+        is_plain = start.encoding == "utf-8"
+        source = path if is_plain else decode(path.read_bytes(), encoding)[0].encode()
+        if found := read_regular(source, body.layout):
+            return body.grid(*found)
+    text = start.text if whole else decode(path.read_bytes(), encoding)[0]
+    first = body.layout.first_line
+    lines = islice(split_lines(text), first - 1, None)
+    cases = split_rows(lines, start.separator, first)
+    if is_wide:
+        return body.grid(*typed_columns(_of_width(cases, width), decimal, start.separator))
+    return body.grid(*as_columns(cases, width))
+
+
+def read_start(path: Path, encoding: str | None) -> Start:
     with path.open("rb") as file:
         start = file.read(SMALL_BYTES) + b"".join(islice(file, 2 * HEAD_ROWS))
         rest = file.read(1) if path.is_file() else file.read()  # a pipe can be read only once
     whole = not (rest and path.is_file())
-    text, used = _decode(start + rest, encoding, final=whole)
+    text, used = decode(start + rest, encoding, final=whole)
     if "\0" in text:
         raise FileError(
             "It holds null bytes, so it is not a text table. If it is UTF-16, give --encoding "
             "utf-16-le; if it is another format, give it that format's extension."
         )
     separator = _separator(text)
-    head = list(islice(_rows(text, separator, strict=False), HEAD_ROWS))
-    if whole and _is_triangle(head):
-        names = [name.strip() for name in head[0][1]]
-        names = [""] * (len(head[-1][1]) - len(names)) + names
-        rows = ((place, cells + [""] * (len(names) - len(cells))) for place, cells in head[1:])
-        return Grid(names, *_columns(rows, len(names)), "line")
-    header = find_header(head, header_row, "line")
-    body = head[header.body_start :]
+    head = list(islice(split_rows(split_lines(text), separator, strict=False), HEAD_ROWS))
+    return Start(text, whole, used, separator, head)
+
+
+def find_body(start: Start, header_row: int | None, decimal: str | None) -> Body:
+    header = find_header(start.head, header_row, "line")
+    body = start.head[header.body_start :]
     width = _usual_width(body, len(header.names))
     names, notes = _fit_names(header, body, width)
-    usual_decimal = "." if separator in ", " else None
-
-    found = None
-    if not whole:
-        source = path if used == "utf-8" else _decode(path.read_bytes(), encoding)[0].encode()
-        sample = [cells for _, cells in body if len(cells) == width]
-        layout = Layout(separator, body[0][0], sample, decimal)
-        found = read_regular(source, layout)
-    if found is None:
-        text = text if whole else _decode(path.read_bytes(), encoding)[0]
-        found = *_columns(_rows(text, separator, strict=True, start=body[0][0]), width), "."
-    columns, places, mark = found
-    return Grid(names, columns, places, "line", usual_decimal, mark, header.notes + notes)
+    sample = [cells for _, cells in body if len(cells) == width]
+    return Body(names, header.notes + notes, Layout(start.separator, body[0][0], sample, decimal))
 
 
-def _decode(content: bytes, encoding: str | None, final: bool = True) -> tuple[str, str]:
+def decode(content: bytes, encoding: str | None, final: bool = True) -> tuple[str, str]:
     """The text, and the name of the encoding that it was in."""
     try:
-        codec = codecs.lookup(encoding or "utf-8")
-        decoder = webencodings.IncrementalDecoder(
-            webencodings.Encoding(codec.name, codec), "strict"
-        )
-        text = decoder.decode(content, final)
+        with decoding(encoding):
+            codec = codecs.lookup(encoding or "utf-8")
+            decoder = webencodings.IncrementalDecoder(
+                webencodings.Encoding(codec.name, codec), "strict"
+            )
+            return decoder.decode(content, final), decoder.encoding.name
     except (LookupError, TypeError, AssertionError):  # also codecs that are not for text
         raise OptionError(f"There is no encoding {encoding!r}. Try 'cp1252' or 'utf-8'.") from None
+
+
+@contextmanager
+def decoding(encoding: str | None) -> Iterator[None]:
+    try:
+        yield
     except UnicodeError as error:
         raise FileError(
             f"It is not {encoding or 'UTF-8'} text. Give its encoding with --encoding (encoding= "
             "in Python); Excel on Western Windows writes cp1252."
         ) from error
-    return text, decoder.encoding.name
 
 
-def _lines(text: str) -> Iterator[str]:
+def split_lines(text: str) -> Iterator[str]:
     return (match.group() for match in _LINE.finditer(text))
 
 
 def _separator(text: str) -> str:
-    lines = [line.strip(" \r\n") for line in islice(_lines(text), SNIFFED_LINES) if line.strip()]
+    lines = [
+        line.strip(" \r\n") for line in islice(split_lines(text), SNIFFED_LINES) if line.strip()
+    ]
     if lines and (stated := re.fullmatch(r'"?sep=(.)"?', lines[0])):  # as Excel reads it
         return stated[1]
     # Scoring is slow, and the first lines may be titles, so long files are sampled from the end.
@@ -106,9 +154,10 @@ def _separator(text: str) -> str:
     return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0.0).delimiter)
 
 
-def _rows(text: str, separator: str, strict: bool, start: int = 1) -> Iterator[Row]:
-    """The rows that are not empty, from line `start` on."""
-    lines: Iterable[str] = islice(_lines(text), start - 1, None)
+def split_rows(
+    lines: Iterable[str], separator: str, start: int = 1, strict: bool = True
+) -> Iterator[Row]:
+    """The rows that are not empty. `start` is the number of the first line."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     else:  # spaces after a closing quote are stray, not text
@@ -160,7 +209,7 @@ def _fit_names(header: Header, body: list[Row], width: int) -> tuple[list[str], 
     )
 
 
-def _columns(rows: Iterator[Row], width: int) -> tuple[list[pl.Series], np.ndarray]:
+def as_columns(rows: Iterator[Row], width: int) -> tuple[list[pl.Series], np.ndarray]:
     schema = dict.fromkeys(map(str, range(width)), pl.String)
     batches, places = [], []
     rows = _of_width(rows, width)

@@ -26,3 +26,14 @@ class Grid:
     column_notes: dict[str, Note] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     """Longer descriptions of the columns."""
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A long file's first rows and then a run of later ones, so that all runs are read alike."""
+
+    grid: Grid
+    n_repeated: int = 0
+    """How many of the rows were in an earlier excerpt."""
+    share_read: float = 1.0
+    """Of the file; 1 only in its last excerpt."""

@@ -32,6 +32,10 @@ class Column:
     mark: str | None = None
     """The decimal mark that the column's own cells show."""
     note: Note | None = None
+    read_with: str = "."
+    """The decimal mark that was applied."""
+    unseen: tuple[float, int] = (0.0, 0)
+    """In a piece of a long file, the sum and the count of the earlier numbers that it lacks."""
 
     @property
     def text(self) -> pl.Series | None:
@@ -197,7 +201,7 @@ def _parsed(
             .str.replace_many([mark, "\u2212"], [".", "-"])
             .cast(pl.Float64, strict=False)
         )
-    return Column(text, numbers, own_mark, note)
+    return Column(text, numbers, own_mark, note, mark)
 
 
 def _is_id(text: pl.Series) -> bool:

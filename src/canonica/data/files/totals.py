@@ -95,6 +95,11 @@ def summary_rows(
     return inner + found, unclear + doubtful
 
 
+def subtotal_rows(columns: list[Column], n_rows: int) -> tuple[list[int], list[int]]:
+    """As `summary_rows`, for rows that more of the table follows."""
+    return _subtotals(columns, _Numbers(columns, n_rows), n_rows)
+
+
 def _is_next_case(labels: pl.Series, row: int) -> bool:
     """Whether a row is labelled like the one before. Not by a bare number: R gives a total one."""
     label = labels[row] or ""
@@ -139,19 +144,21 @@ class _Numbers:
     """Checks of whether a row's numbers are statistics of other rows."""
 
     def __init__(self, columns: list[Column], head: int) -> None:
-        self._columns = [column.numbers for column in columns if column.numbers.count()]
+        self._columns = [column for column in columns if column.numbers.count()]
         self._head = head
         self._sums: dict[int, tuple[float, int]] = {}
 
     def ends_with_summary(self, row: int) -> bool:
         """As `summarize` over all earlier rows, but quick to rule out an ordinary row."""
         misses = 0
-        for position, column in enumerate(self._columns):
+        for position, own in enumerate(self._columns):
+            column = own.numbers
             if (value := column[row]) is None:
                 continue
             if position not in self._sums:
                 head = column[: self._head]
-                self._sums[position] = float(head.sum()), head.count()
+                total, count = own.unseen
+                self._sums[position] = total + float(head.sum()), count + head.count()
             total, count = self._sums[position]
             total, count = (
                 total + float(column[self._head : row].sum()),
@@ -167,12 +174,15 @@ class _Numbers:
         self, row: int, others: IntArray, coincidence: float = COINCIDENCE, spreads: bool = True
     ) -> bool:
         """Whether nearly all its numbers are one statistic, more closely than chance allows."""
-        filled = [column for column in self._columns if column[row] is not None]
+        filled = [column for column in self._columns if column.numbers[row] is not None]
         if len(filled) < 2 or len(others) < 2:
             return False
-        cells = [(column[row], column.to_numpy()[others]) for column in filled]
+        cells = [
+            (own.numbers[row], own.numbers.to_numpy()[others], (0, 0) if others[0] else own.unseen)
+            for own in filled
+        ]
         # Zero is every statistic of a species that was never seen.
-        cells = [(value, values) for value, values in cells if value or np.nansum(np.abs(values))]
+        cells = [own for own in cells if own[0] or np.nansum(np.abs(own[1]))]
         if len(cells) < 2:
             return False
         chances = np.array([_chances(*own) for own in cells])
@@ -185,16 +195,15 @@ class _Numbers:
         )
 
 
-def _chances(value: float, others: FloatArray) -> FloatArray:
+def _chances(value: float, others: FloatArray, unseen: tuple[float, int]) -> FloatArray:
     """For the sum, mean, SD, SE and count: the chance that a case is it; NaN if `value` isn't."""
     values = others[np.isfinite(others)].astype(float)
     if len(values) < 2:
         return np.array([1.0 if value in values else np.nan] * 2 + [np.nan] * 3)
     with np.errstate(all="ignore"):
-        mean, spread, rounding = values.mean(), values.std(ddof=1), _rounding(value)
-        statistics = np.array(
-            [values.sum(), mean, spread, spread / len(values) ** 0.5, len(values)]
-        )
+        total, count = values.sum() + unseen[0], len(values) + unseen[1]
+        mean, spread, rounding = total / count, values.std(ddof=1), _rounding(value)
+        statistics = np.array([total, mean, spread, spread / count**0.5, count])
         is_typical = values.min() <= value <= values.max() or abs(value - mean) < 2 * spread
         is_count = float(value).is_integer()
         if is_count and value in values:  # a row of zeros, or of middle answers, is a case
