@@ -13,7 +13,7 @@ fit = cn.cancor(diabetes.iloc[:, :4], diabetes.iloc[:, 4:])
 def test_significant_functions_are_retained_with_reasons():
     reading = fit.interpretation()
     assert reading.retained == ["CV1", "CV2"]
-    assert reading.reasons["CV2"].startswith("retained: it is significant at 0.05 (r² = 0.149")
+    assert reading.reasons["CV2"].startswith("retained: it is significant at .05 (r² = .149")
     assert reading.reasons["CV3"].startswith("not retained: it is not significant")
     assert "stopped at CV3" in reading.reasons["CV4"]
     assert fit.interpretation(alpha=1e-20).retained == ["CV1"]

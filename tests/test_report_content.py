@@ -134,8 +134,7 @@ def test_selected_terms_are_judged_by_the_test_of_all_candidates():
     selection = cn.rda(species, env).forward_selection(99, seed=1)
     model = selection.model
     optimistic = model.permutation_test(n_permutations=99, seed=1)
-    assert "significant" not in model.including(optimistic).paragraph()
-    text = model.including(selection, optimistic).paragraph()
+    text = model.including(optimistic).paragraph()
     assert "all the candidates was statistically significant" in text
     assert "F(" not in text
 

@@ -25,6 +25,8 @@ class Table:
     """The columns that name the rows."""
     columns: Sequence[Column]
     footnotes: Sequence[str] = ()
+    ranks: Sequence[float] | None = None
+    """If the table must be cut, the rows of the lowest ranks stay. By default, the first do."""
 
     @property
     def n_rows(self) -> int:

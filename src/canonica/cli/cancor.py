@@ -1,17 +1,14 @@
 """The verb `cancor`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import canonica as cn
-from canonica.cli.options import Names, Output, Reading
+from canonica.cli.options import Names, Output, Reading, Streaming
 from canonica.cli.resampling import Resampling, resampled
 from canonica.errors import OptionError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Scores = Annotated[Path | None, Parameter(group="Output", help="Save each row's scores, as .csv.")]
 
@@ -36,6 +33,7 @@ def cancor(
     diagnostics: Annotated[bool, Parameter(group="Checks")] = False,
     resampling: Resampling | None = None,
     reading: Reading | None = None,
+    stream: Streaming = "auto",
     output: Output | None = None,
     scores: Scores = None,
 ) -> None:
@@ -81,6 +79,8 @@ def cancor(
     """
     from canonica.cli.loading import load
     from canonica.cli.showing import check_outputs, show
+    from canonica.cli.streaming import streamed
+    from canonica.results.score_files import cancor_scores
 
     reading = reading or Reading()
     asked = {"x": x, "y": y, "covariates": covariates}
@@ -96,12 +96,19 @@ def cancor(
         for option, given in for_cases.items():
             if given:
                 raise OptionError(f"With --n the file is a matrix, so {option} does not apply.")
-    loaded = load([file, second_file] if second_file else [file], reading)
+    needs_rows = (resampling or Resampling()).needing_rows | {
+        "A second file": second_file,
+        "--n": n is not None,
+        "--missing em": missing == "em",
+        "--diagnostics": diagnostics,
+    }
+    files = [file, second_file] if second_file else [file]
+    loaded = streamed(file, reading, stream, needs_rows) or load(files, reading)
     check_outputs(output, scores)
     if n is None:
         fit = cn.cancor(
             **loaded.designs(asked),
-            data=loaded.data,
+            data=loaded.source,
             weights=loaded.one_column("weights", weights),
             weight_kind=weight_kind,
             missing=missing,
@@ -114,13 +121,9 @@ def cancor(
         fit = cn.cancor_from_matrix(loaded.data[list(loaded.by_file[0])], n=n, **chosen)
     called = [name for word in names or [] for name in word.removesuffix(",").split(",")]
     fit = fit.with_interpretation(functions, threshold=threshold, alpha=alpha, names=called)
-    extras = resampled(fit, resampling or Resampling(), loaded, bool(output and output.out))
+    extras = resampled(
+        fit, resampling or Resampling(), loaded, bool(output and output.needs_report)
+    )
     if diagnostics:
         extras.printed.append(fit.diagnostics())
-    show(fit, output, scores, lambda: both_scores(fit), extras=extras)
-
-
-def both_scores(fit: "cn.CancorResult") -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.concat([fit.x.scores.add_prefix("x_"), fit.y.scores.add_prefix("y_")], axis=1)
+    show(fit, output, scores, lambda: cancor_scores(fit), extras=extras)

@@ -1,17 +1,14 @@
 """The verb `cva`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import canonica as cn
-from canonica.cli.options import Names, Output, Reading
+from canonica.cli.options import Names, Output, Reading, Streaming
 from canonica.cli.resampling import Permuting, resampled
 from canonica.errors import OptionError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Scores = Annotated[
     Path | None,
@@ -33,6 +30,7 @@ def cva(
     missing: Literal["drop", "raise"] = "drop",
     permuting: Permuting | None = None,
     reading: Reading | None = None,
+    stream: Streaming = "auto",
     output: Output | None = None,
     scores: Scores = None,
 ) -> None:
@@ -66,22 +64,26 @@ def cva(
     """
     from canonica.cli.loading import load
     from canonica.cli.showing import check_outputs, show
+    from canonica.cli.streaming import streamed
+    from canonica.results.score_files import cva_scores
 
-    loaded = load([file, second_file] if second_file else [file], reading or Reading())
+    files, reading = [file, second_file] if second_file else [file], reading or Reading()
+    needs_rows = (permuting or Permuting()).needing_rows | {"A second file": second_file}
+    loaded = streamed(file, reading, stream, needs_rows) or load(files, reading)
     check_outputs(output, scores)
     sets = loaded.designs({"x": x, "group": [group], "covariates": covariates})
     fit = cn.cva(
         sets["x"],
         sets["group"],
-        data=loaded.data,
+        data=loaded.source,
         covariates=sets.get("covariates"),
         priors=_priors(priors),
         weights=loaded.one_column("weights", weights),
         weight_kind=weight_kind,
         missing=missing,
     )
-    extras = resampled(fit, permuting or Permuting(), loaded, bool(output and output.out))
-    show(fit, output, scores, lambda: _rows(fit), extras=extras)
+    extras = resampled(fit, permuting or Permuting(), loaded, bool(output and output.needs_report))
+    show(fit, output, scores, lambda: cva_scores(fit), extras=extras)
 
 
 def _priors(text: str | None) -> Any:
@@ -97,11 +99,3 @@ def _priors(text: str | None) -> Any:
     if len(priors) < len(pairs):
         raise OptionError("--priors names a group twice. Give each one probability.")
     return priors
-
-
-def _rows(fit: "cn.CvaResult") -> "pd.DataFrame":
-    table = fit.scores
-    table.insert(0, "group", fit.groups.array)
-    return table.assign(
-        predicted=fit.predict().array, leave_one_out=fit.leave_one_out_predictions.array
-    )

@@ -4,11 +4,19 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 Names = Annotated[list[str], Parameter(consume_multiple=True)]
+Streaming = Annotated[
+    Literal["auto", "always", "never"],
+    Parameter(
+        group="Reading the file",
+        help="Read text or Parquet in pieces, in little memory. auto does so over 200 MB, or for "
+        'a pattern such as "big/*.csv", unless another option needs the rows.',
+    ),
+]
 typed_words: ContextVar[Sequence[str]] = ContextVar("typed_words", default=())
 """The arguments of the running command, for its report to repeat."""
 
@@ -37,6 +45,20 @@ class Reading:
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where cells such as 2,337 leave it open."""
 
+    @property
+    def of_any_table(self) -> dict[str, Any]:
+        """The options that `read` and `scan` share."""
+        return {
+            "encoding": self.encoding,
+            "header_row": self.header_row,
+            "decimal": self.decimal,
+            "missing_values": split_words(self.missing_values),
+        }
+
+
+def split_words(words: list[str] | None) -> list[str] | None:
+    return None if words is None else [piece for word in words for piece in word.split(",")]
+
 
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True)
@@ -45,6 +67,14 @@ class Output:
     """Print every table, not just the main ones."""
     out: Path | None = None
     """Save a report: .html, .docx, .xlsx, .md, .tex, .txt or .json."""
+    figures: Path | None = None
+    """Save the report's figures in this folder, each as a file, with their captions."""
+    figure_format: Literal["pdf", "svg", "png", "tiff"] | None = None
+    """Of those files; pdf by default."""
+
+    @property
+    def needs_report(self) -> bool:
+        return bool(self.out or self.figures)
 
 
 @Parameter(name="*", group="The species table")

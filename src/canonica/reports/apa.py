@@ -30,6 +30,10 @@ def bounded(value: float, decimals: int = 2) -> str:
     return _without_zero(number(value, decimals))
 
 
+def level(alpha: float) -> str:
+    return _without_zero(f"{alpha:g}")
+
+
 def p_value(p: float) -> str:
     if p < 0.001 or p > 0.999:
         return "< .001" if p < 0.001 else "> .999"

@@ -21,7 +21,7 @@ def printable(text: str) -> str:
 def format_value(value: Any, style: Style) -> str:
     if value is None:
         return ""
-    if style == "text":
+    if style == "text" or isinstance(value, str):
         return printable(str(value))
     if math.isnan(value):
         return "-"

@@ -12,6 +12,7 @@ from pathlib import Path
 from canonica.errors import FileError
 
 _PICTURE_NAME = re.compile(r"figure-\d+-[0-9a-f]{8}\.png")
+_FIGURE_SUFFIXES = (".pdf", ".svg", ".png", ".tif", ".tiff", ".eps", ".jpg")
 _inputs: set[Path] = set()
 
 
@@ -26,6 +27,11 @@ def checked_destination(path: str | PathLike[str], suffixes: Collection[str]) ->
             problem = "it is an input file. Choose another name"
         elif file.suffix.lower() not in suffixes:
             problem = f"the name must end in {' or '.join(suffixes)}"
+            if ".html" in suffixes and file.suffix.lower() in _FIGURE_SUFFIXES:
+                problem += (
+                    ". For the figures as PDF, SVG, PNG or TIFF, use --figures FOLDER "
+                    "(save_figures in Python)"
+                )
         elif file.is_dir():
             problem = "it is a folder. Give a file name"
         elif not file.parent.is_dir():
@@ -37,16 +43,42 @@ def checked_destination(path: str | PathLike[str], suffixes: Collection[str]) ->
     raise FileError(f"Cannot write '{file}': {problem}.")
 
 
+def checked_folder(path: str | PathLike[str]) -> Path:
+    """It need not exist yet, but its parent must."""
+    folder = Path(path).expanduser()
+    with _writing(folder):
+        if folder.exists() and not folder.is_dir():
+            raise FileError(f"Cannot write into '{folder}': it is a file. Give a folder.")
+        if not folder.parent.is_dir():
+            raise FileError(f"There is no folder '{folder.parent}'. Create it first.")
+    return folder
+
+
+def save_together(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Every name is checked before any file is written."""
+    with _writing(folder):
+        folder.mkdir(exist_ok=True)
+    for file in [checked_destination(folder / name, [Path(name).suffix]) for name in files]:
+        save(file, files[file.name])
+
+
 def save(file: Path, content: str | bytes) -> None:
     if isinstance(content, str):
         content = content.encode(errors="backslashreplace")
+    with drafting(file) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def drafting(file: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `file` if all goes well."""
     target = file.resolve()
     with (
         _writing(file),
         tempfile.TemporaryDirectory(dir=target.parent, prefix=".canonica-") as folder,
     ):
         draft = Path(folder, "draft")
-        draft.write_bytes(content)
+        yield draft
         if target.exists():
             shutil.copymode(target, draft)  # a private file stays private
         draft.replace(target)

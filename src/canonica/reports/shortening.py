@@ -1,7 +1,7 @@
 """Cut tables that are too large for a format, and say where the rest is."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress
 
 from canonica.reports.cells import column_groups, runs_that_fit
 from canonica.tables import Column, Report, Table
@@ -40,18 +40,24 @@ def _cut(table: Table, limit: Limit) -> Table:
     if not parts:
         return table
     fits_sheet = all(size <= own for size, own in zip(sizes, SEARCHABLE.shown(table), strict=True))
+    kept, strongest = [True] * rows, ""
+    if table.ranks is not None and rows < table.n_rows:
+        chosen = set(sorted(range(table.n_rows), key=table.ranks.__getitem__)[:rows])
+        kept = [row in chosen for row in range(table.n_rows)]
+        strongest = ", with the strongest variables of each set"
     footnote = (
-        f"Only the first {' and '.join(parts)} are shown. For all of them, save the report as "
+        f"Only {'the first ' * (not strongest)}{' and '.join(parts)} are shown{strongest}. For all "
+        "of them, save the report as "
         f"{'.xlsx' if fits_sheet else '.json'}."
     )
     return Table(
         table.title,
-        [_head(column, rows) for column in table.labels],
-        [_head(column, rows) for column in table.columns[:columns]],
+        [_only(column, kept) for column in table.labels],
+        [_only(column, kept) for column in table.columns[:columns]],
         [*table.footnotes, footnote],
     )
 
 
-def _head(column: Column, rows: int) -> Column:
-    marked = None if column.marked is None else column.marked[:rows]
-    return replace(column, values=list(islice(column.values, rows)), marked=marked)
+def _only(column: Column, kept: list[bool]) -> Column:
+    marked = None if column.marked is None else list(compress(column.marked, kept))
+    return replace(column, values=list(compress(column.values, kept)), marked=marked)

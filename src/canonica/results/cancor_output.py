@@ -26,7 +26,7 @@ EFFECT_COLUMNS: Shown = {
     "size": ("Size", "text"),
 }
 RAO_COLUMNS: Shown = {
-    "wilks_lambda": ("Wilks' lambda", "general"),
+    "wilks_lambda": ("Wilks's lambda", "general"),
     "rao_f": ("Rao's F", "fixed"),
     "rao_df1": ("df1", "count"),
     "rao_df2": ("df2", "count"),
@@ -47,7 +47,7 @@ OVERALL_COLUMNS: Shown = {
     "p": ("p", "p"),
 }
 OVERALL_NAMES = {
-    "wilks": "Wilks' lambda",
+    "wilks": "Wilks's lambda",
     "pillai": "Pillai's trace",
     "hotelling_lawley": "Hotelling-Lawley trace",
     "roy": "Roy's largest root",
@@ -117,7 +117,7 @@ def wilks_phrase(tests: pd.DataFrame) -> str:
         format_value(first[key], "count").replace(",", "") for key in ("rao_df1", "rao_df2")
     )
     return (
-        f"Wilks' lambda = {first['wilks_lambda']:.3g}, F({df1}, {df2}) = {first['rao_f']:.2f}, "
+        f"Wilks's lambda = {first['wilks_lambda']:.3g}, F({df1}, {df2}) = {first['rao_f']:.2f}, "
         f"{p_phrase(first['rao_p'])}"
     )
 

@@ -47,7 +47,7 @@ class CrossValidation(Result):
         return Report("Cross-validation", [sentence, table], self.notes)
 
     def _content(self) -> dict[str, Any]:
-        return vars(self)
+        return self._attributes("table repeats n_folds n_groups seed notes")
 
 
 @single_threaded_blas()

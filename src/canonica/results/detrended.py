@@ -1,5 +1,6 @@
 """The result of `correspondence(..., detrend=...)`."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,7 @@ import pandas as pd
 from canonica.arrays import FloatArray
 from canonica.errors import OptionError, check_choice, check_count
 from canonica.methods.detrending import Detrended
-from canonica.notes import Note, preview
+from canonica.notes import Note, counted, preview
 from canonica.results import ordination_output as output
 from canonica.results.f_test import FTest
 from canonica.results.labels import axis_index, chosen_table
@@ -25,9 +26,14 @@ AXIS_COLUMNS: output.Shown = {
     "eigenvalue": ("Eigenvalue", "general"),
     "rescaled_eigenvalue": ("Rescaled", "general"),
     "additive_eigenvalue": ("Additive", "general"),
+    "proportion": ("Share", "percent"),
     "axis_length": ("Length (SD)", "fixed"),
     "species_environment_correlation": ("Species-environment r", "fixed"),
 }
+EIGENVALUES = (
+    "Eigenvalue: before any rescaling. Rescaled: of the final scores. Additive: the inertia that "
+    "an axis adds to the earlier ones. Share: the additive eigenvalue over the total inertia."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,7 +48,7 @@ class DetrendedOrdination(Model):
 
     @property
     def undetrended(self) -> Ordination:
-        return derived(Ordination(self._fit, self._remarks), self, "undetrended")
+        return derived(Ordination(self._fit, self._remarks, self._selection), self, "undetrended")
 
     @property
     def eigenvalues(self) -> FloatArray:
@@ -121,6 +127,17 @@ class DetrendedOrdination(Model):
         return self._detrend(model.conditions, model.predictors if model.rank else None)
 
     @property
+    def _how(self) -> str:
+        """With the settings, whether given or left at their defaults."""
+        used = {
+            key: own.default for key, own in inspect.signature(self._detrend).parameters.items()
+        }
+        if self.detrending != "segments":
+            return f"polynomials of order {used['order']}"
+        rescalings = counted(used["n_rescalings"], "rescaling cycle")
+        return f"segments ({counted(used['n_segments'], 'segment')}, {rescalings})"
+
+    @property
     def _names(self) -> pd.Index:
         return axis_index(
             ("DCCA" if self.is_constrained else "DCA", 1, len(self._found.eigenvalues))
@@ -144,7 +161,7 @@ class DetrendedOrdination(Model):
         units = "Turnover units." if "axis_length" in axes else "Species scaling (vegan's 2)."
         blocks = [
             *output.opening(self),
-            chosen_table("Axes", axes, shown, [f"Detrended by {self.detrending}."]),
+            chosen_table("Axes", axes, shown, [f"Detrended by {self._how}. {EIGENVALUES}"]),
             *output.score_tables(self, full, units, len(axes)),
         ]
         return Report(output.title(self, "detrended "), blocks, self.notes)

@@ -12,7 +12,7 @@ from canonica.inference.curvature import added_variable_tests
 from canonica.inference.interpretation import ROWS_FOR_ONE, ROWS_FOR_TWO
 from canonica.inference.tails import SMALLEST_P
 from canonica.notes import Note, quote
-from canonica.reports.cells import p_phrase
+from canonica.reports.apa import p_phrase
 from canonica.results.display import Result
 from canonica.results.fitted import Fitted
 from canonica.results.labels import by_set, chosen_table, set_index
@@ -100,6 +100,7 @@ class Diagnostics(Result):
 
 
 def diagnose(fitted: Fitted, notes: tuple[Note, ...]) -> Diagnostics:
+    fitted.dataset.require_rows("rows to check")
     x, y = fitted.whitened.sets
     inflation = by_set({role: _inflation(fitted, role) for role in "xy"})["variance_inflation"]
     mardia, curvature = None, pd.DataFrame(columns=[*CURVATURE_COLUMNS, "suggested"])

@@ -1,17 +1,21 @@
 """What every result can do: show itself, and save itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
-from canonica.errors import OptionError
+from canonica.errors import NeedsRowsError, OptionError
+from canonica.reports.exporting import export_figures
 from canonica.reports.formats import SUFFIXES, WITH_FIGURES, save_report
 from canonica.reports.records import FORMAT_VERSION, plain, render_json
 from canonica.reports.saving import checked_destination, save
 from canonica.reports.text import render_text
-from canonica.tables import Heading, Report
+from canonica.tables import Figure, Heading, Report
 from canonica.version import __version__
 
 if TYPE_CHECKING:
@@ -47,6 +51,8 @@ class Result(ABC):
     """The name of the analysis in JSON."""
     _call: tuple[str, ...] = ()
     """The steps of the Python call that made it, which `writing.calls.recorded` keeps."""
+    _named_columns: Mapping[str, str] = MappingProxyType({})
+    """The columns that the call gave as weights, groups or blocks."""
 
     @abstractmethod
     def _layout(self, full: bool) -> Report: ...
@@ -64,7 +70,12 @@ class Result(ABC):
         return self.method
 
     def _attributes(self, names: str) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in names.split()}
+        """Those that need the rows of a streamed fit are None."""
+        found = dict.fromkeys(names.split())
+        for name in found:
+            with suppress(NeedsRowsError):
+                found[name] = getattr(self, name)
+        return found
 
     def summary(self, *, full: bool = False, width: int = 100) -> Summary:
         """The main tables and the notes as text; with `full`, every table."""
@@ -89,9 +100,16 @@ class Result(ABC):
         else:
             save_report(self.including()._report(figures=suffix in WITH_FIGURES), file)
 
+    def save_figures(self, folder: str | PathLike[str], format: str = "pdf") -> list[Path]:
+        """Save the report's figures as pdf, svg, png or tiff, with a text file of their captions.
+
+        Returns the figures' files. The folder is made if need be.
+        """
+        return export_figures(self.including()._figures(), folder, format)
+
     def paragraph(self) -> str:
         """The methods and, after a blank line, the results, in APA style."""
-        if not (article := self._article(())):
+        if not (article := self.including()._article(())):
             raise OptionError(
                 "This result has no paragraph of its own. Use summary(), or add it to that of a "
                 "fit, as in fit.including(result).paragraph()."
@@ -142,6 +160,16 @@ class Combined(Result):
         if not (article := self._article(())):
             return self._layout(full=True)
         return article.report(repeating(self._first, self._others, self._command), figures)
+
+    def _figures(self) -> Sequence[Figure]:
+        if article := self._article(()):
+            figures = article.figures()
+        else:
+            plots = [getattr(own, "plot", None) for own in (self._first, *self._others)]
+            figures = [figure for own in plots if own for figure in own.figures()]
+        if not figures:
+            raise OptionError(f"This result ({self.method.replace('_', ' ')}) has no figures.")
+        return figures
 
     def _words(self) -> dict[str, Any]:
         """The text of the report, for JSON."""

@@ -58,7 +58,11 @@ class FTest(Permuted):
 
     def _layout(self, full: bool) -> Report:
         residual = f"Residual inertia {self.residual_inertia:.4g} on {self.residual_df:,} df."
-        table = chosen_table(TITLES[self.by], self.table, COLUMNS, [residual])
+        heading, footnotes = TITLES[self.by], [residual]
+        if any(note.code == "selected" for note in self.notes):
+            heading = f"{heading.replace('all the predictors', 'the terms')}, in the selected model"
+            footnotes.append("The selection makes p too small.")
+        table = chosen_table(heading, self.table, COLUMNS, footnotes)
         title = "Permutation test" + (f" by {self.by}" if self.by else "")
         return Report(title, [self._tried, table], self.notes)
 
@@ -72,6 +76,7 @@ class Tester(Rearranging):
     def __init__(
         self, fit: Constrained, design: PermutationDesign, n_permutations: int | None
     ) -> None:
+        fit.fitted.dataset.require_rows("rows to permute")
         if not fit.model.rank:
             raise DataError("This ordination has no predictors to test. Give it x.")
         super().__init__(design, fit.fitted, np.arange(fit.fitted.dataset.n), n_permutations)

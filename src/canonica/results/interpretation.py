@@ -15,9 +15,11 @@ from canonica.inference.interpretation import (
     count_significant,
 )
 from canonica.notes import Note, preview
-from canonica.reports.cells import MARK, p_phrase
+from canonica.reports.apa import bounded, level, p_phrase
+from canonica.reports.cells import MARK
 from canonica.results.display import Result
 from canonica.results.labels import by_set
+from canonica.results.levels import contrasts, reference_tables
 from canonica.results.variable_set import PairedSet
 from canonica.tables import Column, Report, Table
 
@@ -43,6 +45,8 @@ class Interpretation(Result):
     """Why each function is, or is not, retained."""
     table: pd.DataFrame
     """Standardized coefficients, loadings and their squares, with communalities and adequacy."""
+    reference_loadings: pd.DataFrame
+    """Of each factor's first level, which has no row in `table`."""
     marked: pd.DataFrame
     """Which loadings reach the threshold."""
     flags: pd.DataFrame
@@ -70,7 +74,10 @@ class Interpretation(Result):
         )
         if len(reasons) < len(self.reasons):
             sentences += " Nor is any later function."
-        return [sentences, self._display_table()] if self.retained else [sentences]
+        if not self.retained:
+            return [sentences]
+        references = reference_tables("Loadings", self.reference_loadings)
+        return [sentences, self._display_table(), *references]
 
     def _display_table(self) -> Table:
         table = self.table
@@ -106,7 +113,9 @@ class Interpretation(Result):
             Column(key.title(), table.index.get_level_values(key), "text")
             for key in ("set", "variable")
         ]
-        return Table("Interpretation of the retained functions", labels, columns, footnotes)
+        strength = table[COMMUNALITY].fillna(0).mask(is_summary, np.inf)
+        ranks = strength.groupby(level="set").rank(method="first", ascending=False).tolist()
+        return Table("Interpretation of the retained functions", labels, columns, footnotes, ranks)
 
 
 def interpret(
@@ -130,12 +139,17 @@ def interpret(
         {role: own.standardized_coefficients[retained] for role, own in sets.items()}
     )
     loadings = by_set({role: own.loadings[retained] for role, own in sets.items()})
+    flags = _flags(coefficients, loadings, threshold)
+    incomparable = [
+        name for role, own in sets.items() for name in contrasts(own._fitted.dataset.sets[role])
+    ]
     return Interpretation(
         retained,
         _reasons(tests, count, significant, alpha, "" if permuted is None else "permutation "),
         by_set({role: _set_table(own, retained) for role, own in sets.items()}),
+        pd.concat([own.reference_loadings[retained] for own in sets.values()]),
         loadings.abs() >= threshold,
-        _flags(coefficients, loadings, threshold),
+        flags[~flags["variable"].isin(incomparable)].reset_index(drop=True),
         threshold,
         alpha,
         _checked_names(names, tests.index.tolist()),
@@ -161,11 +175,11 @@ def _reasons(
 ) -> pd.Series:
     reasons = []
     for k, (r, p) in enumerate(zip(tests["correlation"], tests["p"], strict=True)):
-        figures = f"(r² = {r**2:.3f}, {kind}{p_phrase(p)})"
+        figures = f"(r² = {bounded(r**2, 3)}, {kind}{p_phrase(p)})"
         if k < significant:
-            test = f"it is significant at {alpha:g} {figures}"
+            test = f"it is significant at {level(alpha)} {figures}"
         elif k == significant:
-            test = f"it is not significant at {alpha:g} {figures}"
+            test = f"it is not significant at {level(alpha)} {figures}"
         else:
             test = f"testing stopped at {tests.index[significant]}, which is not significant"
         verdict = "retained" if k < count else "not retained"

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -13,14 +14,15 @@ from canonica.arrays import FloatArray
 from canonica.errors import DataError, check_choice
 from canonica.inference.adjustment import Adjustment
 from canonica.notes import Note
+from canonica.results import score_files
 from canonica.results.constrained import Constrained
 from canonica.results.design import PermutationDesign
-from canonica.results.display import Result
+from canonica.results.display import Combined, Result
 from canonica.results.f_test import FTest, Tester, f_test, inverted
 from canonica.results.labels import axis_index, variable_index
 from canonica.results.rearranging import chosen_design
 from canonica.results.selection import Selection, select
-from canonica.results.writing.calls import SELECTED, derived, recorded
+from canonica.results.writing.calls import recorded
 
 if TYPE_CHECKING:
     from canonica.results.figures.ordination import OrdinationPlots
@@ -36,6 +38,8 @@ PREFIXES = {"rda": ("RDA", "PC"), "correspondence": ("CCA", "CA"), "dbrda": ("db
 class Model(Result):
     _fit: Constrained
     _remarks: tuple[Note, ...] = ()
+    _selection: Selection | None = None
+    """The search that chose the terms."""
 
     @property
     def method(self) -> str:  # type: ignore[override]
@@ -102,6 +106,7 @@ class Model(Result):
 
     def adjusted_r_squared_from(self, permutations: Any) -> float:
         """With chance measured on these permutations: rows of positions counted from 0."""
+        self._fit.fitted.dataset.require_rows("rows to permute")
         design = PermutationDesign(matrix=permutations)
         given = inverted(design._arrangements(self._fit.fitted.dataset, np.arange(self.n)))
         return Adjustment(self._fit.model, True, given).adjusted(np.eye(self._fit.model.rank))
@@ -170,7 +175,17 @@ class Model(Result):
         design = chosen_design(design, blocks=blocks, groups=groups, matrix=permutations)
         tester = Tester(self._fit, design, n_permutations)
         rules = {"ceiling": ceiling, "global_test": global_test}
-        return select(self._fit, tester, self._with_terms, alpha=alpha, seed=seed, **rules)
+        return select(self, tester, alpha=alpha, seed=seed, **rules)
+
+    def save_scores(self, path: str | PathLike[str], scaling: Scaling | None = None) -> None:
+        """Save every kind of score as .csv. A streamed fit reads its rows again."""
+        score_files.save_scores(path, score_files.ordination_scores(self, scaling))
+
+    def including(self, *others: Result) -> Combined:
+        """This model together with others and, if its terms were selected, with that selection."""
+        if self._selection is None or any(isinstance(own, Selection) for own in others):
+            return Combined(self, others)
+        return Combined(self, (self._selection, *others))
 
     @property
     def plot(self) -> "OrdinationPlots":
@@ -184,13 +199,12 @@ class Model(Result):
 
         return OrdinationArticle(self, included)
 
-    def _with_terms(self, names: list[Hashable]) -> Self:
-        if not names:
+    def _selected_by(self, selection: Selection) -> Self:
+        if not (names := selection.selected):
             raise DataError("No term was selected, so there is no model of them.")
         fit = self._fit.with_terms([term for term in self._fit.terms if term.name in names])
         message = "These terms were selected on the same data, so tests of them are optimistic."
-        model = replace(self, _fit=fit, _remarks=(Note("selected", message),))
-        return derived(model, self, SELECTED)
+        return replace(self, _fit=fit, _remarks=(Note("selected", message),), _selection=selection)
 
     @abstractmethod
     def _axis_notes(self) -> tuple[Note, ...]: ...
@@ -214,14 +228,16 @@ class Model(Result):
 
     def _centroids(self, scores: FloatArray) -> pd.DataFrame:
         """The weighted mean score of each level of each factor."""
-        dataset, weights = self._fit.fitted.dataset, self._fit.model.root_weights**2
+        fitted, model = self._fit.fitted, self._fit.model
+        x, table, roots = fitted.basis("x"), fitted.dataset.sets["x"], model.root_weights
+        # An indicator's covariance with the scores, over its mean, is its level's deviation.
+        coordinates = np.vstack([x.conditioned[1:], x.coordinates]) / np.sqrt(self.n)
+        covariances = coordinates.T @ (model.basis.T @ (scores * roots[:, None]))
+        shares, overall, places = fitted.whitened.means[x.columns], roots**2 @ scores, table.places
         names, means = [], [np.empty((0, scores.shape[1]))]
-        for factor in dataset.sets["x"].factors:
-            codes, sums = (
-                factor.codes[dataset.kept],
-                np.zeros((len(factor.levels), scores.shape[1])),
-            )
-            np.add.at(sums, codes, scores * weights[:, None])
-            means.append(sums / np.bincount(codes, weights)[:, None])
+        for factor in table.factors:
+            own, share = covariances[places[factor.name]], shares[places[factor.name]]
+            sums = np.vstack([-own.sum(axis=0), own])
+            means.append(overall + sums / np.append(1 - share.sum(), share)[:, None])
             names += [f"{factor.name}[{level}]" for level in factor.levels]
         return pd.DataFrame(np.vstack(means), variable_index(names))

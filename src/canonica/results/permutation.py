@@ -19,7 +19,7 @@ from canonica.tables import Report, Style
 
 COLUMNS: dict[str, tuple[str, Style]] = {
     "correlation": ("r", "fixed"),
-    "wilks_lambda": ("Wilks' lambda", "general"),
+    "wilks_lambda": ("Wilks's lambda", "general"),
     "p": ("p", "p"),
 }
 
@@ -32,7 +32,7 @@ class PermutationTest(Permuted):
 
     @property
     def null_distribution(self) -> pd.DataFrame:
-        """Wilks' lambda of each step, with one row for each permutation."""
+        """Wilks's lambda of each step, with one row for each permutation."""
         return pd.DataFrame(np.exp(-self._null), columns=self.table.index)
 
     def _layout(self, full: bool) -> Report:

@@ -111,11 +111,13 @@ class Rearranging:
     def described(self, seed: int) -> dict[str, Any]:
         """The fields of a `Permuted` that say what was tried."""
         is_counted = self.design.matrix is None and self.arrangements.count < MANY
+        groups = self.design._codes("groups", self._fitted.dataset, self._rows)
         return {
             "n_permutations": self.count,
             "n_arrangements": self.arrangements.count if is_counted else None,
             "exact": self._is_all and is_counted,
             "design": str(self.design),
+            "n_groups": None if self.design.groups is None else int(groups.max()) + 1,
             "seed": seed,
         }
 
@@ -136,7 +138,13 @@ class Permuted(Result):
     exact: bool
     """Whether every arrangement was tried."""
     design: str
+    n_groups: int | None
     seed: int
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether the design keeps some rows from changing places."""
+        return self.design != str(PermutationDesign())
 
     @property
     def smallest_p(self) -> float:
@@ -147,11 +155,12 @@ class Permuted(Result):
         tried = f"{counted(self.n_permutations, 'permutation')} (seed {self.seed})"
         if self.exact:
             tried = f"All {self.n_arrangements:,} arrangements"
-        return f"{tried}; {self.design}. The smallest possible p is {self.smallest_p:.3g}."
+        smallest = np.format_float_positional(self.smallest_p, 3, fractional=False)[1:].rstrip("0")
+        return f"{tried}; {self.design}. The smallest possible p is {smallest}."
 
     def _content(self) -> dict[str, Any]:
         return self._attributes(
-            "notes table n_permutations n_arrangements exact smallest_p design seed"
+            "notes table n_permutations n_arrangements exact smallest_p design n_groups seed"
         )
 
 

@@ -1,6 +1,6 @@
 """The result of `model.forward_selection()`."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -12,18 +12,20 @@ from canonica.core.threads import single_threaded_blas
 from canonica.errors import check_share
 from canonica.inference.selection import Step, forward_steps
 from canonica.notes import Note, preview, quote
-from canonica.reports.cells import p_phrase
-from canonica.results.constrained import Constrained
+from canonica.reports.apa import bounded, level, p_phrase
+from canonica.results.display import Combined, Result
 from canonica.results.f_test import COLUMNS, Tester
 from canonica.results.labels import chosen_table, variable_index
 from canonica.results.rearranging import Permuted
 from canonica.results.resampling import running
+from canonica.results.writing.calls import derived
 from canonica.tables import Report, Table
 
 if TYPE_CHECKING:
     from canonica.results.model import Model
 
 STEP_COLUMNS = ("df", "inertia", "adjusted_r_squared", "f", "p")
+MOST_NAMED = 200
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -36,7 +38,10 @@ class Selection(Permuted):
     """Why the search stopped."""
     global_p: float | None
     full_adjusted_r_squared: float
-    _refit: Callable[[], "Model"]
+    candidates: list[Hashable]
+    alpha: float
+    ceiling: bool
+    _full: "Model"
 
     @property
     def selected(self) -> list[Hashable]:
@@ -45,13 +50,29 @@ class Selection(Permuted):
     @cached_property
     def model(self) -> "Model":
         """The ordination of the selected terms, on the same rows."""
-        return self._refit()
+        return derived(self._full._selected_by(self), self, "model")
+
+    def including(self, *others: Result) -> Combined:
+        """The selected model or, if nothing was selected, the whole one, with this and others."""
+        return (self.model if self.selected else self._full).including(self, *others)
+
+    @property
+    def _rules(self) -> str:
+        alpha = level(self.alpha)
+        gate = f"The candidates first had to be significant together, at the {alpha} level. "
+        ceiling = " or, after the first, would have lifted adjusted R² above that of all candidates"
+        return (
+            f"{gate * (self.global_p is not None)}Each step added the term that raised adjusted R² "
+            f"most, until that term was not significant at {alpha}{ceiling * self.ceiling}."
+        )
 
     def _layout(self, full: bool) -> Report:
         first = "" if self.global_p is None else f", {p_phrase(self.global_p)}"
         blocks: list[str | Table] = [
             self._tried,
-            f"All candidates together: adjusted R² = {self.full_adjusted_r_squared:.3f}{first}.",
+            f"Candidates: {preview(self.candidates, MOST_NAMED)}. {self._rules}",
+            "All candidates together: adjusted R² = "
+            f"{bounded(self.full_adjusted_r_squared, 3)}{first}.",
         ]
         if self.selected:
             shown = COLUMNS.copy()
@@ -61,15 +82,14 @@ class Selection(Permuted):
         return Report("Forward selection", [*blocks, self.reason], self.notes)
 
     def _content(self) -> dict[str, Any]:
-        names = "selected reason global_p full_adjusted_r_squared"
+        names = "candidates alpha ceiling selected reason global_p full_adjusted_r_squared"
         return super()._content() | self._attributes(names)
 
 
 @single_threaded_blas()
 def select(
-    fit: Constrained,
+    whole: "Model",
     tester: Tester,
-    refit: Callable[[list[Hashable]], "Model"],
     *,
     alpha: float,
     ceiling: bool,
@@ -77,6 +97,7 @@ def select(
     seed: int | None,
 ) -> Selection:
     check_share("alpha", alpha)
+    fit = whole._fit
     model, notes = fit.model, fit.notes + tester.notes(fit.model.conditions)
     if beyond := [term.name for term in fit.terms if tester.misses(term.columns)]:
         notes += (Note("untestable", f"{tester.cannot_test(preview(beyond))} Not a candidate."),)
@@ -103,8 +124,8 @@ def select(
                 why = f"is not significant ({p_phrase(last.p)})"
                 if stop == "ceiling":
                     why = (
-                        f"would lift adjusted R² to {last.adjusted_r_squared:.3f}, above that of "
-                        "all candidates together"
+                        f"would lift adjusted R² to {bounded(last.adjusted_r_squared, 3)}, above "
+                        "that of all candidates together"
                     )
                 reason = f"Stopped, as the best term left, {quote(terms[last.term].name)}, {why}."
     names = [terms[step.term].name for step in steps]
@@ -116,5 +137,8 @@ def select(
         reason=reason,
         global_p=global_p,
         full_adjusted_r_squared=full,
-        _refit=partial(refit, names),
+        candidates=[term.name for term in terms],
+        alpha=alpha,
+        ceiling=bool(ceiling),
+        _full=whole,
     )

@@ -11,6 +11,7 @@ from canonica.arrays import FloatArray
 from canonica.methods.correlation import Variates, extra_variates, unit_coordinates, variance_shares
 from canonica.results.fitted import Fitted
 from canonica.results.labels import function_index, labelled
+from canonica.results.levels import reference_correlations
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,6 +45,12 @@ class SetVariates:
     def loadings(self) -> pd.DataFrame:
         """Structure coefficients: each variable's correlation with its own set's variates."""
         return self._table(self._variates.loadings)
+
+    @property
+    def reference_loadings(self) -> pd.DataFrame:
+        """The loadings of each factor's first level, which has no column of its own."""
+        variables, basis = self._fitted.dataset.sets[self._role], self._fitted.basis(self._role)
+        return reference_correlations(variables, self.loadings, basis.coordinates)
 
     @property
     def squared_loadings(self) -> pd.DataFrame:

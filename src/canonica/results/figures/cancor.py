@@ -152,7 +152,7 @@ class CancorPlots:
     ) -> Axes:
         """Each function's r, and the statistic of its permutation test against the null.
 
-        Each step tests a function with all later ones, so it is √(1 - Wilks' lambda), not r, that
+        Each step tests a function with all later ones, so it is √(1 - Wilks's lambda), not r, that
         is held against the permutations. Without a `permutation` test, one is run with `seed`.
         `permutation=False` draws only r.
         """
@@ -161,12 +161,13 @@ class CancorPlots:
             table = table.join(tested_statistics(permutation_of(self._fit, permutation, seed)))
         ax = canvas(ax, CHART_SIZE)
         draw_correlations(ax, table.head(MOST_FUNCTIONS))
-        tested = "Each function is tested with all later ones, by Wilks' Λ." * ("p" in table)
+        tested = "Each function is tested with all later ones, by Wilks's Λ." * ("p" in table)
+        tested *= len(self._functions) > 1
         footnote(ax, [tested, self._later_functions])
         return ax
 
     def shared_variance(self, ax: Axes | None = None) -> Axes:
-        """How the variance that the sets share, 1 - Wilks' lambda, is split among the functions."""
+        """How the variance that the sets share, 1 - Wilks's lambda, is split by function."""
         shares = self._fit.effect_sizes["share_of_total"]
         ax = canvas(ax, CHART_SIZE)
         draw_shares(ax, {"": shares.head(MOST_FUNCTIONS)}, "Variance shared by the sets (%)")
@@ -253,6 +254,7 @@ class CancorPlots:
             intervals,
             self._partialled,
             self._omitted(table),
+            self._references,
             self._unretained,
         )
         draw = partial(self.loadings, bootstrap=bootstrap or False, functions=names)
@@ -268,17 +270,18 @@ class CancorPlots:
             "for negative ones.",
             self._partialled,
             self._omitted(table),
+            self._references,
         )
         return Figure("Path diagram of the first function", text, self.path, _path_size(table))
 
     def _correlations_figure(self, test: PermutationTest) -> Figure:
         text = caption(
-            "Circles are the canonical correlations. Each function is tested together with all "
-            "later ones, by Wilks' lambda (Λ); diamonds show that statistic on the scale of a "
-            "correlation.",
+            "Circles are the canonical correlations. Diamonds show the test statistic, Wilks's "
+            "lambda (Λ), on the scale of a correlation.",
             f"Bars reach its 95th percentile in {test.n_permutations:,} permutations, so a diamond "
             "above its bar is unlikely to be chance.",
-            "No p is allowed to fall below that of an earlier function.",
+            "Each function is tested together with all later ones, and no p is allowed to fall "
+            "below that of an earlier function." * (len(self._functions) > 1),
             self._later_functions,
         )
         draw = partial(self.correlations, permutation=test)
@@ -336,6 +339,12 @@ class CancorPlots:
     @property
     def _partialled(self) -> str:
         return "Covariates are partialled out of both sets." * bool(len(self._fit.covariates))
+
+    @property
+    def _references(self) -> str:
+        both = pd.concat([own.reference_loadings["CV1"] for own in (self._fit.x, self._fit.y)])
+        listed = ", ".join(f"{name} {decimal(value)}" for name, value in both.items())
+        return f"Reference levels are not drawn. Their loadings on CV1: {listed}." * bool(listed)
 
     @property
     def _unretained(self) -> str:

@@ -51,7 +51,7 @@ def loading_bounds(bootstrap: Bootstrap, shown: pd.DataFrame) -> tuple[pd.DataFr
 
 
 def tested_statistics(test: PermutationTest) -> pd.DataFrame:
-    """Each step's Wilks' lambda and its 5% point, on the scale of a correlation."""
+    """Each step's Wilks's lambda and its 5% point, on the scale of a correlation."""
     null = (1 - test.null_distribution).clip(lower=0) ** 0.5
     joint = (1 - test.table["wilks_lambda"]) ** 0.5
     return pd.DataFrame({"joint": joint, "critical": null.quantile(0.95), "p": test.table["p"]})

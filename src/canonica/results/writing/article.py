@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from canonica.errors import OptionError
 from canonica.results.display import Result
+from canonica.results.writing.phrases import design_columns, sentences
 from canonica.tables import Block, Bullets, Figure, Finding, Heading, Report, Subheading, Table
 from canonica.version import __version__
 
@@ -73,8 +74,10 @@ class Article(ABC, Generic[Main]):
 
     def paragraphs(self) -> list[str]:
         """The methods, and the results."""
-        methods = [*self.methods(), f"The analysis was run in canonica {__version__}."]
-        return [" ".join(filter(None, sentences)) for sentences in (methods, self.results())]
+        parts: list[Result] = [self.result, *self.included]
+        columns = design_columns(own._named_columns for own in parts)
+        software = f"The analysis was run in canonica {__version__}."
+        return [sentences(*self.methods(), columns, software), sentences(*self.results())]
 
     def report(self, repeating: Sequence[Block], figures: bool) -> Report:
         layout, checks = self.result._layout(full=True), self.checks()

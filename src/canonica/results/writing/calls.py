@@ -21,8 +21,7 @@ Made = TypeVar("Made", bound=Result)
 NAMES_IN_A_TABLE = ("x", "y", "covariates", "species", "sets")
 NEVER_DATA = ("names", "variables", "priors", "grid_shape", "targets", "bounds", "fixed", "initial")
 LONGEST_LIST = 200
-SELECTED = "forward_selection(...).model"
-"""The step to a selected model. The selection itself knows its options and seed."""
+COLUMN_OPTIONS = ("weights", "groups", "blocks")
 
 
 def recorded(function: Callable[Options, Made]) -> Callable[Options, Made]:
@@ -43,7 +42,10 @@ def recorded(function: Callable[Options, Made]) -> Callable[Options, Made]:
             for name, value in given.items()
             if not _is_default(value, parameters.get(name))
         )
-        return derived(result, parent, f"{function.__name__}({arguments})")
+        derived(result, parent, f"{function.__name__}({arguments})")
+        if named := _named_columns(given, parameters):
+            object.__setattr__(result, "_named_columns", {**result._named_columns, **named})
+        return result
 
     return recording
 
@@ -52,6 +54,8 @@ def derived(result: Made, parent: Result | None, step: str) -> Made:
     """Record that `result` is `parent.step` or, with no parent, `cn.step`."""
     before = ("cn",) if parent is None else parent._call
     object.__setattr__(result, "_call", (*before, step) if before else ())
+    if parent is not None and parent._named_columns:
+        object.__setattr__(result, "_named_columns", parent._named_columns)
     return result
 
 
@@ -60,6 +64,21 @@ def copied(result: Made, **changes: Any) -> Made:
     other = copy(result)
     vars(other).update(changes)
     return other
+
+
+def _named_columns(
+    given: dict[str, Any], parameters: Mapping[str, inspect.Parameter]
+) -> dict[str, str]:
+    # Where `groups` can be given by position, they are the groups to compare, not related rows.
+    options = {
+        name: value
+        for name, value in given.items()
+        if name not in parameters or parameters[name].kind is inspect.Parameter.KEYWORD_ONLY
+    }
+    if isinstance(design := given.get("design"), PermutationDesign):
+        options |= vars(design)
+    names = {key: getattr(options.get(key), "name", options.get(key)) for key in COLUMN_OPTIONS}
+    return {key: name for key, name in names.items() if isinstance(name, str) and name}
 
 
 def _is_default(value: Any, parameter: inspect.Parameter | None) -> bool:

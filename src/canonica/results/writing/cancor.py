@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import pandas as pd
+
 from canonica.reports import apa
 from canonica.results import cancor_output as output
 from canonica.results.bootstrap import Bootstrap
@@ -10,16 +12,14 @@ from canonica.results.cancor import CancorResult
 from canonica.results.cross_validation import CrossValidation
 from canonica.results.diagnostics import Diagnostics
 from canonica.results.display import Result
+from canonica.results.writing import phrases
+from canonica.results.writing.patterns import Pattern
 from canonica.results.writing.phrases import adjusting, amount, percent, sample, series
-from canonica.results.writing.sequential import (
-    SequentialArticle,
-    strongest,
-    with_directions,
-    with_values,
-)
+from canonica.results.writing.sequential import SequentialArticle
 from canonica.tables import Block, Caution, Figure
 
 MOST_DESCRIBED = 4
+SETS = {"x": "first", "y": "second"}
 # Rows times (100 + variables squared): the checks then take a second or two.
 CHECKED_UNASKED = 2e8
 REDUNDANCY = Caution(
@@ -47,19 +47,18 @@ class CancorArticle(SequentialArticle[CancorResult]):
             self.check(self.validation, self.validation.table["correlation"])
 
     def finding(self) -> str:
-        fit, r = self.result, apa.bounded(self.result.correlations[0])
-        given = adjusting(fit._fitted.dataset)
+        r, given = apa.bounded(self.result.correlations[0]), adjusting(self.dataset)
         if not self.n_significant:
-            return (
+            units = f"{self.result.n:,} cases"
+            if self.n_groups:
+                units = f"{self.n_groups:,} groups of related cases"
+            return phrases.sentences(
                 f"No relation between the two sets was detected{given} ({self.p_phrase()}). With "
-                f"{fit.n:,} cases, chance could give a canonical correlation like the largest "
-                f"here, r = {r}. That does not show that the sets are unrelated. "
-                f"{self.reservation()}"
-            ).strip()
-        x, y = (
-            with_directions(strongest(own.loadings["CV1"], self.reading.threshold, 3))
-            for own in (fit.x, fit.y)
-        )
+                f"{units}, chance could give a canonical correlation like the largest here, "
+                f"r = {r}. That does not show that the sets are unrelated.",
+                self.reservation(),
+            )
+        x, y = (self._pattern(role, "CV1", 3) for role in SETS)
         name, held_out = self.reading.names.get("CV1"), ""
         if self.validation:
             held_out = (
@@ -68,12 +67,18 @@ class CancorArticle(SequentialArticle[CancorResult]):
         verb = "may be" if self.doubts else "are"
         sentences = [
             f"The two sets {verb} related{given} ({self.p_phrase()}).",
-            f"In the strongest pattern{f', {name}' if name else ''} (r = {r}{held_out}), cases "
-            f"with {x} tend to have {y}.",
+            f"In the {'strongest' if len(self.steps) > 1 else 'only'} pattern"
+            f"{f', {name}' if name else ''} (r = {r}{held_out}), cases "
+            f"{x.as_subject(x.natural_sign)} tend to {y.as_predicate(x.natural_sign)}.",
         ]
+        if weak := [place for place, own in zip(SETS.values(), (x, y), strict=True) if own.is_weak]:
+            sentences.append(
+                f"No loading in the {' or '.join(weak)} set reaches "
+                f"{apa.bounded(self.reading.threshold)}, so no one variable describes it well."
+            )
         if more := self.n_significant - 1:
             sentences.append(f"The tests support {amount(more, 'further pattern')}.")
-        return " ".join([*sentences, self.reservation()]).strip()
+        return phrases.sentences(*sentences, self.reservation())
 
     def data(self) -> list[Block]:
         fit = self.result
@@ -82,10 +87,12 @@ class CancorArticle(SequentialArticle[CancorResult]):
 
     def assumptions(self) -> list[Block]:
         text = (
-            "The analysis assumes independent cases and finds only linear relations. Its "
-            "parametric tests also assume multivariate normality."
+            f"The analysis finds only linear relations. {self.independence()} The parametric "
+            "tests also assume multivariate normality."
         )
-        if not self.diagnostics:
+        if self.result._fitted.dataset.streamed:
+            text += " These were not checked, as the rows were streamed."
+        elif not self.diagnostics:
             text += (
                 " These were not checked, as the data are large: save "
                 "fit.including(fit.diagnostics()), or give the command --diagnostics."
@@ -98,6 +105,8 @@ class CancorArticle(SequentialArticle[CancorResult]):
     @cached_property
     def diagnostics(self) -> Diagnostics | None:
         dataset = self.result._fitted.dataset
+        if dataset.streamed:
+            return None
         is_quick = len(dataset.labels) * (100 + len(dataset.names) ** 2) <= CHECKED_UNASKED
         return self.find(Diagnostics) or (self.result.diagnostics() if is_quick else None)
 
@@ -117,14 +126,12 @@ class CancorArticle(SequentialArticle[CancorResult]):
         return [*own, *(self.diagnostics.plot.figures() if self.diagnostics else [])]
 
     def methods(self) -> list[str]:
-        dataset = self.result._fitted.dataset
-        x, y = (
-            f"{amount(len(names), 'variable')} ({series(names)})"
-            for names in (dataset.sets[role].sources for role in "xy")
-        )
+        dataset = self.dataset
+        x, y = (phrases.listed(dataset, dataset.sets[role].sources) for role in SETS)
         sentences = [
             f"A canonical correlation analysis related a first set (x) of {x} to a second set (y) "
             f"of {y}{adjusting(dataset)}.",
+            phrases.coding(dataset, SETS),
             sample(dataset),
             self.testing(),
         ]
@@ -143,15 +150,13 @@ class CancorArticle(SequentialArticle[CancorResult]):
                 f"cross-validation{repeated}"
                 f"{', with groups kept whole' * bool(self.validation.n_groups)}."
             )
-        if self.reading.retained:
+        if self.reading.retained and self._sets_to_read:
             threshold = apa.bounded(self.reading.threshold)
             sentences.append(f"Loadings of {threshold} or more in size were interpreted.")
         return sentences
 
     def results(self) -> list[str]:
-        verdict = (
-            "statistically significant" if self.n_significant else "not statistically significant"
-        )
+        verdict = phrases.significant(self.n_significant > 0)
         sentences = [
             f"The relation between the sets was {verdict}, {self.statistics()}.",
             self.reservation(),
@@ -185,33 +190,47 @@ class CancorArticle(SequentialArticle[CancorResult]):
     def _described(self, step: int) -> list[str]:
         fit, function = self.result, self.reading.retained[step]
         name = self.reading.names.get(function)
-        x, y = (self._loadings(role, function) for role in "xy")
+        loadings = ", and of ".join(self._loadings(role, function) for role in self._sets_to_read)
         sentences = [
             f"Function {function}{f' ({name})' if name else ''} had a canonical correlation of "
             f"{self._estimate(step)}, so its variates shared "
             f"{percent(fit.correlations[step] ** 2)} "
             "of their variance in this sample.",
-            f"Its largest loadings were those of {x} in the first set, and of {y} in the second.",
+            f"Its largest loadings were those of {loadings}." * bool(loadings),
             f"The redundancy was {percent(fit.x.redundancy[function])} for the first set and "
             f"{percent(fit.y.redundancy[function])} for the second.",
         ]
         if step >= self.n_significant:
             sentences.append("It was not significant, and is described for exploration only.")
         elif self.bootstrap and not self.bootstrap.correlations["distinguishable"].iloc[step]:
-            sentences.append("Its interval includes zero, so it should be read with caution.")
+            sentences.append(
+                "The confidence interval of its canonical correlation includes zero, so the "
+                "function should be read with caution."
+            )
         return sentences
 
+    @property
+    def _sets_to_read(self) -> list[str]:
+        """A set of one column is its own variate, and has a loading of 1."""
+        return [role for role in SETS if self.dataset.sets[role].width > 1]
+
+    def _pattern(self, role: str, function: str, limit: int = 5) -> Pattern:
+        own = getattr(self.result, role)
+        values = pd.concat([own.loadings[function], own.reference_loadings[function]])
+        return Pattern.of(self.dataset, role, values, self.reading.threshold, limit)
+
     def _loadings(self, role: str, function: str) -> str:
-        shown = strongest(getattr(self.result, role).loadings[function], self.reading.threshold)
-        is_weak = shown.abs().max() < self.reading.threshold
-        return f"{with_values(shown)}, below the threshold," if is_weak else with_values(shown)
+        own = self._pattern(role, function)
+        return (
+            f"{own.with_values()}{', below the threshold,' * own.is_weak} in the {SETS[role]} set"
+        )
 
     def _limits(self) -> list[str]:
         if not self.reading.retained:
             return []
         notes = [*self.reading.notes, *(self.bootstrap.notes if self.bootstrap else ())]
         codes, sentences = {note.code for note in notes}, []
-        if "small_sample" in codes:
+        if "small_sample" in codes and self._sets_to_read:
             sentences.append("With so few cases per variable, the loadings may not replicate.")
         if codes & {"tied_correlations", "reordered"}:
             sentences.append(

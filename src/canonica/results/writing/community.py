@@ -1,9 +1,20 @@
 """What the reports of ordinations and of partitions share."""
 
 import re
+from abc import abstractmethod
+from typing import TypeVar
 
+import pandas as pd
+
+from canonica.results.cancor_output import label_tables
 from canonica.results.constrained import Constrained
-from canonica.results.writing.phrases import sample
+from canonica.results.model import Model
+from canonica.results.varpart import Partition
+from canonica.results.writing.article import Article
+from canonica.results.writing.phrases import labels, sample
+from canonica.tables import Block, Figure
+
+Fit = TypeVar("Fit", bound=Model | Partition)
 
 HOW_TO_TEST = (
     "No overall test was run. To add one, save fit.including(fit.permutation_test()), with blocks= "
@@ -45,5 +56,19 @@ def sites_and_scale(fit: Constrained) -> str:
     return f"{sample(fit.fitted.dataset, 'sites', weighted=False)} {scale}."
 
 
-def assumed(fit: Constrained) -> str:
-    return f"{SHAPES[fit.responses.kind]} {EXCHANGEABLE * bool(fit.model.rank)}".strip()
+class CommunityArticle(Article[Fit]):
+    @abstractmethod
+    def _design(self) -> str:
+        """What was related to what."""
+
+    def data(self) -> list[Block]:
+        fit = self.result._fit
+        used = pd.Series(labels(fit.fitted.dataset), dtype=str)
+        return [f"{self._design()} {sites_and_scale(fit)}", *label_tables(used)]
+
+    def assumptions(self) -> list[Block]:
+        fit = self.result._fit
+        return [f"{SHAPES[fit.responses.kind]} {EXCHANGEABLE * bool(fit.model.rank)}".strip()]
+
+    def figures(self) -> list[Figure]:
+        return self.result.plot.figures()

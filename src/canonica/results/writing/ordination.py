@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
 
 from canonica.reports import apa
 from canonica.results.detrended import DetrendedOrdination
 from canonica.results.display import Result
 from canonica.results.f_test import FTest
+from canonica.results.levels import reference_correlations, reference_tables
 from canonica.results.model import Model
-from canonica.results.ordination_output import title
+from canonica.results.ordination_output import SHOWN_AXES, title
 from canonica.results.selection import Selection
-from canonica.results.writing import community
-from canonica.results.writing.article import Article, check_same_fit, tables_in
+from canonica.results.writing import community, phrases
+from canonica.results.writing.article import check_same_fit, tables_in
+from canonica.results.writing.patterns import Loading, Pattern
 from canonica.results.writing.phrases import (
     ALPHA,
     adjusting,
-    amount,
+    called,
     f_phrase,
     percent,
     permutations,
@@ -24,7 +30,7 @@ from canonica.results.writing.phrases import (
     untested,
     were,
 )
-from canonica.tables import Block, Caution, Figure
+from canonica.tables import Block, Caution
 
 BY = {
     "margin": "When each term was tested after all the others",
@@ -38,7 +44,7 @@ CHANCE = Caution(
 )
 
 
-class OrdinationArticle(Article[Model]):
+class OrdinationArticle(community.CommunityArticle[Model]):
     def __init__(self, result: Model, included: Sequence[Result] = ()) -> None:
         super().__init__(result, included)
         self.by = {own.by: own for own in included if isinstance(own, FTest)}
@@ -46,6 +52,11 @@ class OrdinationArticle(Article[Model]):
             check_same_fit(test, math.isclose(test.residual_inertia, result._fit.model.residual))
         self.selection = self.find(Selection)
         self.is_selected = any(note.code == "selected" for note in result.notes)
+        if own := self.selection:
+            terms = own.selected if self.is_selected else own._full.terms
+            is_same = math.isclose(own._full.total_inertia, result.total_inertia)
+            check_same_fit(own, is_same and set(terms) == set(result.terms))
+        self.dataset = result._fit.fitted.dataset
         self.is_detrended = isinstance(result, DetrendedOrdination)
         self.axes = result.axis_table()
 
@@ -57,6 +68,9 @@ class OrdinationArticle(Article[Model]):
         return (self.selection and self.selection.global_p) or math.nan
 
     def finding(self) -> str:
+        return phrases.sentences(self._main_finding(), self._outcome_of_selection())
+
+    def _main_finding(self) -> str:
         model = self.result
         if not model.is_constrained:
             return (
@@ -66,9 +80,9 @@ class OrdinationArticle(Article[Model]):
         share = (
             f"{percent(model.r_squared)} of the variation among sites "
             f"({percent(model.adjusted_r_squared)} after allowing for chance)"
-            f"{adjusting(model._fit.fitted.dataset)}"
+            f"{adjusting(self.dataset)}"
         )
-        terms = series(model.terms, MOST_LISTED)
+        terms = series(called(self.dataset, model.terms), MOST_LISTED)
         subject = f"The {'selected ' * self.is_selected}predictor"
         claim = (
             f"{subject}s ({terms}) account"
@@ -91,38 +105,47 @@ class OrdinationArticle(Article[Model]):
                 f"which chance could give. {unreachable(self.by.get(None), ALPHA)}"
             ).strip()
         hopeful = " The selection makes both shares optimistic." * self.is_selected
+        closest = self._closest()
+        gradient = f"follows {closest} most closely"
+        if closest.level is not None:
+            gradient = f"most clearly marks out {closest}"
         return (
             f"{claim} for {share}. That is more than chance would give ({evidence}).{hopeful} "
-            f"The main gradient follows {self._closest()[0]} most closely."
+            f"The main gradient {gradient}."
         )
-
-    def data(self) -> list[Block]:
-        return [f"{self._design()} {community.sites_and_scale(self.result._fit)}"]
-
-    def assumptions(self) -> list[Block]:
-        return [community.assumed(self.result._fit)]
 
     def tests(self) -> list[Block]:
         if not self.result.is_constrained:
             return []
-        return [] if None in self.by else [community.HOW_TO_TEST]
+        if self.result._fit.fitted.dataset.streamed:
+            return ["No test was run: a permutation test needs the rows in memory."]
+        return [] if None in self.by or not math.isnan(self.p) else [community.HOW_TO_TEST]
 
     def interpretation(self) -> list[Block]:
         tables = tables_in(self.result._layout(full=False).blocks)
-        return [*tables, CHANCE] if self.result.is_constrained else [*tables]
-
-    def figures(self) -> list[Figure]:
-        return self.result.plot.figures()
+        if not self.result.is_constrained:
+            return [*tables]
+        return [*tables, *reference_tables("Biplot scores", self._references), CHANCE]
 
     def methods(self) -> list[str]:
         model = self.result
-        sentences = [self._design(), community.sites_and_scale(model._fit)]
+        sentences = [
+            self._design(),
+            phrases.coding(self.dataset, ["x"] * model.is_constrained),
+            community.sites_and_scale(model._fit),
+        ]
         if isinstance(model, DetrendedOrdination):
-            how = "segments" if model.detrending == "segments" else "polynomials"
-            before = "; the explained inertia and any tests refer to the model before detrending"
-            sentences.append(f"The axes were detrended by {how}{before * model.is_constrained}.")
-        if self.is_selected:
-            sentences.append("The predictors were chosen by forward selection on the same data.")
+            before = " The explained inertia and any tests refer to the model before detrending."
+            sentences.append(
+                f"The axes were detrended by {model._how}, and their shares of the inertia are "
+                f"those of the additive eigenvalues.{before * model.is_constrained}"
+            )
+        if own := self.selection:
+            candidates = phrases.listed(own._full._fit.fitted.dataset, own.candidates, "candidate")
+            start = "Forward selection was run"
+            if self.is_selected:
+                start = "The predictors were chosen by forward selection"
+            sentences.append(f"{start} on the same data, among {candidates}. {own._rules}")
         if tests := [*filter(None, [self.selection]), *self.by.values()]:
             designs = dict.fromkeys(map(permutations, tests))
             sentences.append(
@@ -142,31 +165,40 @@ class OrdinationArticle(Article[Model]):
             "of the "
             f"total inertia, adjusted R² = {apa.bounded(model.adjusted_r_squared, 3)}.",
             *self._overall(),
+            self._outcome_of_selection(),
         ]
         if len(model.covariates):
             conditioned = percent(model.inertia["proportion"]["conditioned"])
             sentences.append(f"The covariates accounted for another {conditioned}.")
         if self.p > ALPHA:
             return [*sentences, "The axes were therefore not interpreted."]
-        name, r = self._closest()
+        closest = self._closest()
         sentences += [
             self._leading_axes("accounted"),
-            f"The first axis was most closely aligned with {name}, r = {apa.bounded(r)}.",
+            f"The first axis was most closely aligned with {closest}, "
+            f"r = {apa.bounded(closest.value)}.",
         ]
         return sentences + [self._parts(by) for by in BY if by in self.by and not self.is_selected]
 
     def _design(self) -> str:
         model = self.result
         name = title(model, "detrended " * self.is_detrended)
-        responses, given = community.responses(model._fit), adjusting(model._fit.fitted.dataset)
+        responses, given = community.responses(model._fit), adjusting(self.dataset)
         if not model.is_constrained:
             return f"{name} was used to summarize {responses}{given}."
-        predictors = f"{amount(len(model.terms), 'predictor')} ({series(model.terms)})"
+        predictors = phrases.listed(self.dataset, model.terms, "predictor")
         return f"{name} was used to relate {responses} to {predictors}{given}."
+
+    def _outcome_of_selection(self) -> str:
+        """Where the model shown is not the selected one."""
+        if self.is_selected or not self.selection:
+            return ""
+        chosen = series(called(self.dataset, self.selection.selected)) or "no predictor"
+        return f"Forward selection chose {chosen}; these results are for all the candidates."
 
     def _overall(self) -> list[str]:
         test, sentences = self.by.get(None), []
-        verdict = f"{'not ' * bool(self.p > ALPHA)}statistically significant"
+        verdict = phrases.significant(self.p <= ALPHA)
         if test and not self.is_selected and not math.isnan(self.p):
             sentences += [
                 f"The model was {verdict}, {_statistics(test, 0)}.",
@@ -193,7 +225,7 @@ class OrdinationArticle(Article[Model]):
 
     def _parts(self, by: str) -> str:
         test = self.by[by]
-        names, p = test.table.index, test.table["p"].to_numpy()
+        names, p = called(self.dataset, test.table.index), test.table["p"].to_numpy()
         passed = [k for k in range(len(p)) if p[k] <= ALPHA]
         failed = [
             f"{name} ({apa.p_phrase(own)})"
@@ -226,11 +258,21 @@ class OrdinationArticle(Article[Model]):
             sentence += f", with {plural} of {lengths} standard deviations of species turnover"
         return f"{sentence}."
 
-    def _closest(self) -> tuple[str, float]:
-        """The predictor that correlates most with the first axis."""
-        arrows = self.result.scores("biplot", axes=1).iloc[:, 0]
-        place = int(arrows.abs().argmax())
-        return str(arrows.index[place]), arrows.iloc[place]
+    def _closest(self) -> Loading:
+        """The predictor or level that correlates most with the first axis."""
+        values = pd.concat([self._arrows.iloc[:, 0], self._references.iloc[:, 0]])
+        return Pattern.of(self.dataset, "x", values, 0, 1).loadings[0]
+
+    @cached_property
+    def _arrows(self) -> pd.DataFrame:
+        count = len(self.axes) if self.is_detrended else self.result._fit.model.axes.count
+        return self.result.scores("biplot", axes=max(1, min(count, SHOWN_AXES)))
+
+    @cached_property
+    def _references(self) -> pd.DataFrame:
+        x = self.result._fit.fitted.basis("x")
+        centred = np.vstack([x.conditioned[1:], x.coordinates])
+        return reference_correlations(self.dataset.sets["x"], self._arrows, centred)
 
 
 def _statistics(test: FTest, place: int) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 import scipy
 
 from canonica.results.display import Result
-from canonica.results.writing.calls import SELECTED
 from canonica.results.writing.phrases import series
 from canonica.tables import Block, Code
 from canonica.version import __version__
@@ -38,8 +37,9 @@ def python_call(result: Result, included: Sequence[Result]) -> str:
     lines, steps = ["import canonica as cn", ""], result._call
     names = {steps: "fit"}
     selection = next((own for own in included if own.method == "forward_selection"), None)
-    if selection and steps == (*selection._call[:-1], SELECTED):
-        lines += [f"selection = {'.'.join(selection._call)}", "fit = selection.model"]
+    if selection and selection._call and steps[: len(selection._call)] == selection._call:
+        later = ".".join(steps[len(selection._call) :])
+        lines += [f"selection = {'.'.join(selection._call)}", f"fit = selection.{later}"]
         names[selection._call] = "selection"
     else:
         lines.append(f"fit = {'.'.join(steps)}")

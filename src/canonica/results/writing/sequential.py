@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from canonica.data.dataset import Dataset
 from canonica.inference.interpretation import count_significant
 from canonica.reports import apa
 from canonica.results.cancor import CancorResult
@@ -24,6 +25,7 @@ DOUBTS = {
     "almost_exact": "the relation is almost exact, as when one variable is derived from another",
     "unequal_covariances": "the groups differ in their covariances, which the tests assume equal",
     "related_rows": "the parametric tests treat related rows as independent",
+    "freely_permuted": "the permutation test treats related rows as independent",
 }
 
 
@@ -34,6 +36,7 @@ class SequentialArticle(Article[Fit]):
 
     def __init__(self, result: Fit, included: Sequence[Result] = ()) -> None:
         super().__init__(result, included)
+        self.dataset: Dataset = result._fitted.dataset
         test = self.find(PermutationTest)
         if test:
             self.check(test, test.table["correlation"])
@@ -55,17 +58,32 @@ class SequentialArticle(Article[Fit]):
     def n_significant(self) -> int:
         return count_significant(self.steps["p"].to_numpy(), self.alpha)
 
+    @property
+    def is_restricted(self) -> bool:
+        return self.permutation is not None and self.permutation.is_restricted
+
+    @property
+    def n_groups(self) -> int | None:
+        """Of related rows, if anything included was told of them."""
+        return next(filter(None, (getattr(own, "n_groups", None) for own in self.included)), None)
+
     @cached_property
     def doubts(self) -> list[str]:
         """Reasons not to take a significant test at its word."""
         codes = {getattr(note, "code", "") for note in (*self.result.notes, *self.left_out)}
-        if self.permutation:
-            return [doubt for code, doubt in DOUBTS.items() if code in codes]
-        if any(getattr(own, "n_groups", None) for own in self.included):
-            codes.add("related_rows")
-        return [
-            own for code, own in ({"heavy_tails": NOT_NORMAL} | DOUBTS).items() if code in codes
-        ]
+        if self.n_groups and not self.is_restricted:
+            codes.add("freely_permuted" if self.permutation else "related_rows")
+        doubts = DOUBTS if self.permutation else {"heavy_tails": NOT_NORMAL} | DOUBTS
+        return [own for code, own in doubts.items() if code in codes]
+
+    def independence(self) -> str:
+        if self.permutation and self.is_restricted:
+            return (
+                f"The permutation test ({self.permutation.design}) assumes that whatever changes "
+                "places would be interchangeable if there were no effect. The conclusions do not "
+                "use the parametric tests, which assume independent cases."
+            )
+        return "The tests assume independent cases."
 
     def reservation(self) -> str:
         if not self.n_significant:
@@ -84,6 +102,8 @@ class SequentialArticle(Article[Fit]):
         wilks = (
             "< .001" if row["wilks_lambda"] < 0.001 else f"= {apa.bounded(row['wilks_lambda'], 3)}"
         )
+        if self.is_restricted:  # F and its degrees of freedom count the cases as independent
+            return f"Wilks's Λ {wilks}, {self.p_phrase(step)}"
         f = phrases.f_phrase(row["rao_f"], row["rao_df1"], row["rao_df2"])
         return f"Wilks's Λ {wilks}, {f}, {self.p_phrase(step)}"
 
@@ -91,11 +111,13 @@ class SequentialArticle(Article[Fit]):
         source = "Rao's F approximation"
         if self.permutation:
             source = phrases.permutations(self.permutation)
-        return (
-            f"Each {self.unit} was tested together with all later ones by Wilks's Λ, at the "
-            f"{phrases.level(self.alpha)} level, with p-values from {source}. "
-            f"{phrases.untested(self.permutation)}"
-        ).strip()
+        tested, p = f"Each {self.unit} was tested together with all later ones", "p-values"
+        if len(self.steps) == 1:
+            tested, p = f"The only {self.unit} was tested", "its p-value"
+        return phrases.sentences(
+            f"{tested} by Wilks's Λ, at the {apa.level(self.alpha)} level, with {p} from {source}.",
+            phrases.untested(self.permutation),
+        )
 
     def later_steps(self) -> list[str]:
         """Each test after the first, up to one that fails."""
@@ -113,6 +135,7 @@ class SequentialArticle(Article[Fit]):
 
     def sequential_tests(self, null: str) -> list[Block]:
         footnotes = ["These p-values are from Rao's F; the permutation test's follow."]
+        footnotes += ["Rao's F treats the cases as independent."] * self.is_restricted
         return [self._which_test(), rao_table(self.steps, null, footnotes * bool(self.permutation))]
 
     def _which_test(self) -> str:
@@ -131,26 +154,11 @@ class SequentialArticle(Article[Fit]):
         return text
 
     def _how_to_permute(self) -> str:
+        if self.result._fitted.dataset.streamed:
+            return "A permutation test would need the rows in memory."
         if self.result._fitted.dataset.stand_in is not None:
             return "A permutation test would need complete rows."
         return (
             "For a test that does not, save fit.including(fit.permutation_test()), or give the "
             "command --permutations 999."
         )
-
-
-def strongest(loadings: pd.Series, threshold: float, limit: int = 5) -> pd.Series:
-    """Those that reach the threshold, the largest first; failing that, the one nearest to it."""
-    ordered = loadings.dropna().sort_values(key=np.abs, ascending=False)
-    return ordered.iloc[: np.clip((ordered.abs() >= threshold).sum(), 1, limit)]
-
-
-def with_values(loadings: pd.Series) -> str:
-    return phrases.series([f"{name} ({apa.bounded(value)})" for name, value in loadings.items()])
-
-
-def with_directions(loadings: pd.Series) -> str:
-    sides = {"higher": loadings[loadings >= 0], "lower": loadings[loadings < 0]}
-    return " and ".join(
-        f"{side} values of {phrases.series(own.index)}" for side, own in sides.items() if len(own)
-    )

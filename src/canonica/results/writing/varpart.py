@@ -3,23 +3,26 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from canonica.reports import apa
 from canonica.results.display import Result
 from canonica.results.ordination_output import TITLES
 from canonica.results.varpart import FractionTests, Partition
 from canonica.results.writing import community
-from canonica.results.writing.article import Article, check_same_fit, tables_in
+from canonica.results.writing.article import check_same_fit, tables_in
 from canonica.results.writing.phrases import (
     ALPHA,
     adjusting,
     amount,
+    called,
     f_phrase,
     percent,
     permutations,
     series,
     unreachable,
 )
-from canonica.tables import Block, Caution, Figure
+from canonica.tables import Block, Caution
 
 SHARED = Caution(
     "A shared fraction is variation that the data cannot assign to one set. It is not an "
@@ -27,7 +30,7 @@ SHARED = Caution(
 )
 
 
-class PartitionArticle(Article[Partition]):
+class PartitionArticle(community.CommunityArticle[Partition]):
     def __init__(self, result: Partition, included: Sequence[Result] = ()) -> None:
         super().__init__(result, included)
         self.test, self.together = self.find(FractionTests), " + ".join(result.sets)
@@ -62,20 +65,11 @@ class PartitionArticle(Article[Partition]):
             verdict = f"What {series(real)} {verb} to the rest is significant."
         return f"{claim} (permutation {apa.p_phrase(p)}): {parts}. {verdict}"
 
-    def data(self) -> list[Block]:
-        return [f"{self._design()} {community.sites_and_scale(self.result._fit)}"]
-
-    def assumptions(self) -> list[Block]:
-        return [community.assumed(self.result._fit)]
-
     def tests(self) -> list[Block]:
         return [] if self.test else [community.HOW_TO_TEST]
 
     def interpretation(self) -> list[Block]:
         return [*tables_in(self.result._layout(full=False).blocks), SHARED]
-
-    def figures(self) -> list[Figure]:
-        return self.result.plot.figures()
 
     def methods(self) -> list[str]:
         sentences = [
@@ -119,12 +113,18 @@ class PartitionArticle(Article[Partition]):
 
     def _design(self) -> str:
         fit = self.result._fit
-        names = fit.fitted.variables("x")
-        sets = [f"{name} ({series(names[own], 5)})" for name, own in self.result._columns.items()]
+        dataset = fit.fitted.dataset
+        # A factor is one predictor, however many indicators it has.
+        sources = [name for name, own in dataset.sets["x"].places.items() for _ in own]
+        names = np.array(called(dataset, sources), dtype=object)
+        sets = [
+            f"{name} ({series(dict.fromkeys(names[own]), 5)})"
+            for name, own in self.result._columns.items()
+        ]
         return (
             f"The variation in {community.responses(fit)} was partitioned by "
             f"{TITLES[fit.responses.kind][True].lower()} among {amount(len(sets), 'set')} of "
-            f"predictors, {series(sets)}{adjusting(fit.fitted.dataset)}."
+            f"predictors, {series(sets)}{adjusting(dataset)}."
         )
 
     def _p(self, fraction: str) -> float:
