@@ -11,6 +11,11 @@ from canonica.estimators.ordination import (
     DistanceBasedRedundancyAnalysis,
     RedundancyAnalysis,
 )
+from canonica.estimators.penalized import (
+    KernelCanonicalCorrelation,
+    RidgeCanonicalCorrelation,
+    SparseCanonicalCorrelation,
+)
 from canonica.estimators.variates import CanonicalVariates
 
 __all__ = [
@@ -18,6 +23,9 @@ __all__ = [
     "CanonicalVariates",
     "CorrespondenceAnalysis",
     "DistanceBasedRedundancyAnalysis",
+    "KernelCanonicalCorrelation",
     "NonlinearCanonicalCorrelation",
     "RedundancyAnalysis",
+    "RidgeCanonicalCorrelation",
+    "SparseCanonicalCorrelation",
 ]
