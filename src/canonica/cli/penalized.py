@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import canonica as cn
-from canonica.cli.cancor import Scores, both_scores
+from canonica.cli.cancor import Scores
 from canonica.cli.options import Names, Output, Reading
 from canonica.cli.resampling import DESIGN, Extras, Permuting
 from canonica.errors import DataError, OptionError
@@ -163,6 +163,7 @@ def _run(
     from canonica.cli.loading import load
     from canonica.cli.showing import check_outputs, show
     from canonica.results.resampling import chosen_seed
+    from canonica.results.score_files import both_scores
 
     checking = checking or Checking()
     if checking.permutations == 0:

@@ -3,12 +3,11 @@
 It never sees the penalties that tuning chose. Every arrangement is fitted with the same few
 candidates from across the grid, and its statistic is the most unusual of their strengths.
 
-Residuals of wide sets are far from exchangeable, since both lack the same directions. So each
-permutation is compared with the observed order after both have lost the covariates and the permuted
-covariates (permutation-augmented regression). Rows keep their identity, as designs need.
+Residuals of wide sets are far from exchangeable, since both lack the same directions. So, as in
+permutation-augmented regression, each arrangement loses the covariates in both their own and their
+permuted order. The observed one loses as much, averaged over some permutations, which makes the
+test conservative. Rows keep their identity, as designs need.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,75 +17,60 @@ from canonica.inference.batches import Run
 from canonica.inference.nulls import TIE, permuted
 from canonica.inference.tuning import Model, Procedure, Rows
 from canonica.methods.cleaning import EXPLAINED, reciprocal
-from canonica.methods.penalized import Side
 
-BATCH = 10
-
-
-@dataclass(frozen=True)
-class Compared:
-    """Standardized strengths, with a row for each permutation."""
-
-    observed: FloatArray
-    """A column for each function. The rows differ only if there are covariates."""
-    null: FloatArray
-    """Of the first function, which is a conservative null for the later ones."""
-
-    @property
-    def excess(self) -> FloatArray:
-        return self.null[:, None] - self.observed
+BATCH, AVERAGED = 10, 20
 
 
 class Strengths:
-    """For each permutation and candidate: the permuted first strength, then the observed ones."""
+    """Of the fits to rearranged rows, with a row for each candidate."""
 
     def __init__(self, procedure: Procedure, rows: Rows, model: Model) -> None:
-        self._method, self._grids, prepared = procedure.method, model.grids, model.prepared
-        self._count, self._sides = model.weights.x.shape[1], prepared.sides
+        self._method, self._model, prepared = procedure.method, model, model.prepared
         self._covariates = prepared.conditions.basis[:, 1:]
         if self._covariates.size:
-            self._cleaned = [
+            self._x, self._y = (
                 self._method.reduced(prepared.cleaned(which, values, rows.covariates))
                 for which, values in enumerate(rows.sets)
-            ]
-        else:
-            self._observed = self._of(self._sides[0], self._sides[1], self._count)
-
-    def __call__(self, permutations: IntArray) -> FloatArray:
-        compare = self._adjusted if self._covariates.size else self._plain
-        return np.array([compare(order) for order in permutations])
-
-    def _plain(self, order: IntArray) -> FloatArray:
-        x, y = self._sides
-        return np.hstack([self._of(x, y.reordered(order), 1), self._observed])
-
-    def _adjusted(self, order: IntArray) -> FloatArray:
-        basis = _augmented(self._covariates, order)
-        x, y, moved = (
-            self._method.side(values - basis @ (basis.T @ values), which)
-            for values, which in zip(
-                (*self._cleaned, self._cleaned[1][order]), (0, 1, 1), strict=True
             )
-        )
-        return np.hstack([self._of(x, moved, 1), self._of(x, y, self._count)])
 
-    def _of(self, x: Side, y: Side, count: int) -> FloatArray:
-        return self._method.strengths(x, y, self._grids, count)
+    def permuted(self, permutations: IntArray) -> FloatArray:
+        return np.array([self._of(order, order, 1)[:, 0] for order in permutations])
+
+    def observed(self, permutations: IntArray) -> FloatArray:
+        """With a column for each function."""
+        own, count = np.arange(permutations.shape[1]), self._model.weights.x.shape[1]
+        orders = permutations if self._covariates.size else permutations[:1]
+        return np.mean([self._of(own, order, count) for order in orders], axis=0)
+
+    def _of(self, y_order: IntArray, covariate_order: IntArray, count: int) -> FloatArray:
+        if self._covariates.size:
+            basis = _augmented(self._covariates, covariate_order)
+            x, y = (
+                self._method.side(values - basis @ (basis.T @ values), which)
+                for which, values in enumerate((self._x, self._y[y_order]))
+            )
+        else:
+            x, y = self._model.prepared.sides
+            y = y.reordered(y_order)
+        return self._method.strengths(x, y, self._model.grids, count)
 
 
-def compared_strengths(
+def standardized_strengths(
     procedure: Procedure, rows: Rows, model: Model, arrangements: Arrangements, count: int, run: Run
-) -> Compared:
-    statistic = Strengths(procedure, rows, model)
-    own, found = permuted(statistic, len(rows.groups), arrangements, count, BATCH, run)
+) -> tuple[FloatArray, FloatArray]:
+    """That of each observed function, and a column with that of each permutation's first."""
+    strengths = Strengths(procedure, rows, model)
+    rng = np.random.default_rng([run.seed, 0, 1])
+    observed = strengths.observed(arrangements.drawn(rng, AVERAGED))
+    _, null = permuted(strengths.permuted, len(rows.groups), arrangements, count, BATCH, run)
     # The observed order counts as one arrangement, so that it is treated like any other.
-    first = np.vstack([own[:, 0], found[:, :, 0]])
+    first = np.vstack([observed[:, 0], null])
     means, spreads = first.mean(axis=0), first.std(axis=0)
     scales = reciprocal(spreads * (spreads > TIE * means))
-    if scales.any():  # a candidate that no permutation changes has no say
-        found, means, scales = found[:, scales > 0], means[scales > 0], scales[scales > 0]
-    best = ((found - means[:, None]) * scales[:, None]).max(axis=1)
-    return Compared(best[:, 1:], best[:, 0])
+    both = (np.vstack([observed.T, null]) - means) * scales
+    # A candidate that no permutation changes has no say.
+    best = both[:, scales > 0].max(axis=1) if scales.any() else both[:, 0]
+    return best[:-count], best[-count:, None]
 
 
 def spare_rows(conditions: FloatArray, arrangements: Arrangements) -> int:

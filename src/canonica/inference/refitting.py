@@ -6,7 +6,7 @@ import numpy as np
 
 from canonica.arrays import FloatArray
 from canonica.inference.batches import Run
-from canonica.inference.tuning import Model, Procedure, Rows, correlation, products
+from canonica.inference.tuning import Model, Procedure, Rows, correlation
 from canonica.inference.validation import HeldOut, draw_folds
 from canonica.methods.cleaning import column_norms, reciprocal
 
@@ -22,7 +22,7 @@ def nested_correlations(
         folds = draw_folds(np.random.default_rng([run.seed, repeat, 1]), rows.groups, n_folds)
         training = rows.take(folds != fold)
         model = procedure.fit(training, procedure.prepare(training), n_functions, rng)
-        sums = products(*model.prepared.scores(rows.take(folds == fold), model.weights))
+        sums = model.prepared.held_out_products(rows.take(folds == fold), model.weights)
         lacking = n_functions - sums.shape[1]  # fewer rows can have a lower rank
         return np.pad(np.vstack([model.correlations, sums]), ((0, 0), (0, lacking)))
 

@@ -51,11 +51,20 @@ class Prepared:
     def cleaned(self, which: int, values: FloatArray, covariates: FloatArray) -> FloatArray:
         return self.cleanings[which](values, self.conditions.extended(covariates))
 
-    def scores(self, rows: Rows, weights: Weights) -> list[FloatArray]:
-        return [
+    def held_out_products(self, rows: Rows, weights: Weights) -> FloatArray:
+        """Those of a partial correlation, given the fold's own mean and covariates.
+
+        If rows are related or unequally noisy, errors in the learnt means and slopes are alike in
+        both sets. Over many columns, they add up to a correlation.
+        """
+        scores = [
             self.sides[which].scores(self.cleaned(which, rows.sets[which], rows.covariates), own)
             for which, own in enumerate((weights.x, weights.y))
         ]
+        basis = conditions_of(rows.covariates).basis
+        if can_partial(*basis.shape):
+            scores = [own - np.tensordot(basis, np.tensordot(basis.T, own, 1), 1) for own in scores]
+        return products(*scores)
 
 
 @dataclass(frozen=True)
@@ -107,7 +116,7 @@ class Procedure:
             for training, held_out in rows.splits(self.n_folds, rng):
                 own = self.prepare(training)
                 weights = self.method.trials(own.sides[0], own.sides[1], grids)
-                sums.append(products(*own.scores(held_out, weights)))
+                sums.append(own.held_out_products(held_out, weights))
                 advance(1)
             pooled = np.sum(sums, axis=0)
             tuning = correlation(pooled)
@@ -127,6 +136,11 @@ class Procedure:
             width = int(prepared.cleanings[which].varying.sum())
             return np.array([ledoit_wolf(side, width) if width else 1.0])
         return np.array(penalty, dtype=float)
+
+
+def can_partial(n_rows: int, n_conditions: int) -> bool:
+    """Whether a fold keeps enough of its rows' worth."""
+    return n_rows - n_conditions >= max(1, n_rows / 4)
 
 
 def products(u: FloatArray, v: FloatArray) -> FloatArray:

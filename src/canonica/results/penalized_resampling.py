@@ -11,8 +11,9 @@ from canonica.core.threads import single_threaded_blas
 from canonica.data.row_groups import group_codes
 from canonica.errors import DataError, check_count
 from canonica.inference.nulls import p_values
-from canonica.inference.penalized_test import compared_strengths, spare_rows
+from canonica.inference.penalized_test import spare_rows, standardized_strengths
 from canonica.inference.refitting import nested_correlations
+from canonica.inference.tuning import can_partial
 from canonica.notes import Note, counted
 from canonica.results.cross_validation import CrossValidation
 from canonica.results.design import PermutationDesign
@@ -30,6 +31,15 @@ COLUMNS: dict[str, tuple[str, Style]] = {
     "z": ("z", "fixed"),
     "p": ("p", "p"),
 }
+SMALL_FOLDS = Note(
+    "small_folds",
+    "The folds are too small to be adjusted for their own covariates. With related rows, the "
+    "held-out r can then be too high. Use fewer folds, or fewer covariates.",
+)
+CONSERVATIVE = Note(
+    "conservative",
+    "With covariates this test is conservative, most of all with few rows or groups for each.",
+)
 GROUPS_IGNORED = Note(
     "related_rows",
     "The fit has groups, but this design does not, so p may be too small. Give it groups= too.",
@@ -90,9 +100,10 @@ def validate(
     n_folds = fold_count("Cross-validation", n_folds, rows.groups)
     check_count("n_repeats", n_repeats, 1, 10_000)
     splits = [n_folds, *[fit.procedure.n_folds] * (model.tuning is not None)]
-    check_training(
-        "Cross-validation", rows.groups, splits, model.prepared.conditions.basis.shape[1]
-    )
+    n_conditions = model.prepared.conditions.basis.shape[1]
+    check_training("Cross-validation", rows.groups, splits, n_conditions)
+    if rows.n_groups < fit.dataset.n and not can_partial(fit.dataset.n // n_folds, n_conditions):
+        notes += (SMALL_FOLDS,)
     n_repeats = 1 if n_folds == rows.n_groups else int(n_repeats)  # there is only one such split
     with running("Cross-validation", n_repeats * n_folds, seed) as run:
         found = nested_correlations(
@@ -133,17 +144,17 @@ def permute(
     )
     for role, still, cleaning in zip(ROLES, stills[1:], fit.model.prepared.cleanings, strict=True):
         notes += plan.untested(role, fit.variables(role), still, cleaning.varying)
-    notes += plan.notes(basis)
+    notes += plan.notes(basis) + (CONSERVATIVE,) * (basis.shape[1] > 1)
     if fit.has_groups and all(own is None for own in (design.groups, design.matrix)):
         notes += (GROUPS_IGNORED,)
     with running("Permutations", plan.count, seed) as run:
-        found = compared_strengths(
+        observed, null = standardized_strengths(
             fit.procedure, fit.rows, fit.model, plan.arrangements, plan.count, run
         )
-    each = p_values(np.zeros(len(fit.functions)), found.excess)
+    each = p_values(observed, null)
     columns = {
         "correlation": fit.model.correlations,
-        "z": found.observed.mean(axis=0),
+        "z": observed,
         "p": np.maximum.accumulate(each),
     }
     table = pd.DataFrame(columns, fit.functions)
