@@ -20,6 +20,7 @@ benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/ordination.py
 	$(BIN)/python benchmarks/variates.py
 	$(BIN)/python benchmarks/nonlinear.py
+	$(BIN)/python benchmarks/wide.py
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/survey.py
 
@@ -32,6 +33,7 @@ validate: .venv/installed-dev
 	$(BIN)/python validation/resampling_rates.py
 	$(BIN)/python validation/ordination_rates.py
 	$(BIN)/python validation/nonlinear_rates.py
+	$(BIN)/python validation/wide_rates.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
