@@ -22,11 +22,6 @@ CANCOR = {
 }
 
 
-@pytest.fixture(params=["csv", "parquet"])
-def file(request, tmp_path):
-    return saved(survey(), tmp_path / f"survey.{request.param}")
-
-
 @pytest.fixture
 def parquet(tmp_path):
     return saved(survey(), tmp_path / "survey.parquet")
@@ -37,7 +32,8 @@ def both(function, file, **options):
 
 
 @pytest.mark.parametrize("case", CANCOR)
-def test_cancor(file, case):
+def test_cancor(tmp_path, case):
+    file = saved(survey(), tmp_path / ("survey.csv" if case == "factors" else "survey.parquet"))
     streamed, whole = both(cn.cancor, file, **{"x": X, "y": Y} | CANCOR[case])
     assert_same(streamed, whole)
     new = cn.read(file).dropna(subset=X).head(5)

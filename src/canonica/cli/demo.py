@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import canonica as cn
-from canonica.cli.cancor import Scores, both_scores
+from canonica.cli.cancor import Scores
 from canonica.cli.options import Output
-from canonica.cli.ordination import scores_by_kind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,10 +27,12 @@ class Example:
     printed: "Result"
     reported: "list[Result]"
     """What the report has besides."""
-    scores: "Callable[[], pd.DataFrame]"
+    scores: "Callable[[], pd.DataFrame | Iterable[pd.DataFrame]]"
 
 
 def _diabetes() -> Example:
+    from canonica.results.score_files import both_scores
+
     data = cn.load_diabetes().set_axis(range(1, 443)).rename_axis("row")
     fit = cn.cancor(data.columns[:4], data.columns[4:], data=data)
     return Example(
@@ -45,6 +46,8 @@ def _diabetes() -> Example:
 
 
 def _ecology() -> Example:
+    from canonica.results.score_files import ordination_scores
+
     species, env = cn.simulate_community()
     model = cn.correspondence(species, env.drop(columns="block"), covariates=env[["block"]])
     test = partial(model.permutation_test, blocks=env["block"], seed=SEED)
@@ -54,7 +57,7 @@ def _ecology() -> Example:
         "For your own files: canonica correspondence SPECIES --env ENV --out report.html",
         model.including(test(), test("margin")),
         [test("axis")],
-        partial(scores_by_kind, model, None),
+        partial(ordination_scores, model, None),
     )
 
 

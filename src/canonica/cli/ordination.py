@@ -1,6 +1,5 @@
 """The verbs `rda`, `correspondence`, `dbrda` and `varpart`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -9,15 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import canonica as cn
-from canonica.cli.options import Names, Output, Reading, SpeciesLayout
-from canonica.cli.resampling import Permuting
+from canonica.cli.options import Names, Output, Reading, SpeciesLayout, Streaming
+from canonica.cli.resampling import Extras, Permuting
 from canonica.errors import OptionError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from canonica.cli.loading import Loaded
-    from canonica.results.model import Model
 
 File = Annotated[Path, Parameter(help="The species table: a row for each site.")]
 Scale = Annotated[bool, Parameter(help="Give every response variance 1.")]
@@ -26,6 +24,7 @@ Distance = Annotated[
 ]
 Roots = Annotated[bool, Parameter(help="Use the square roots of the distances.")]
 Detrending = Parameter(group="Detrending")
+NOT_TESTED = "The permutation test was left out: it needs the rows in memory."
 
 
 @Parameter(name="*", group="The model")
@@ -45,6 +44,7 @@ class Modelling:
         Literal["species", "sites", "symmetric", "none"] | None, Parameter(group="Output")
     ] = None
     """Of the saved scores; species by default."""
+    stream: Streaming = "auto"
 
 
 @Parameter(name="*")
@@ -183,16 +183,16 @@ def varpart(
     show(parts.including(parts.permutation_test(**options)) if options else parts, shared.output)
 
 
-def _ordinate(fit: Callable[..., "Model"], file: Path, asked: Modelling, shared: Shared) -> None:
-    from canonica.cli.communities import load_community
+def _ordinate(fit: "partial[Any]", file: Path, asked: Modelling, shared: Shared) -> None:
     from canonica.cli.showing import check_outputs, show
     from canonica.cli.sites import key_columns
     from canonica.data.strays import SITE_NAME
     from canonica.data.terms import Lookup, designs
+    from canonica.results.score_files import ordination_scores
 
     if asked.scaling and not asked.scores:
         raise OptionError("--scaling does nothing without --scores.")
-    table, loaded = load_community(file, shared.layout, shared.reading)
+    table, loaded = _load(fit, file, asked, shared)
     check_outputs(shared.output, asked.scores)
     terms = {
         role: loaded.scope(role).terms(getattr(asked, role) or []) for role in ("x", "covariates")
@@ -206,7 +206,8 @@ def _ordinate(fit: Callable[..., "Model"], file: Path, asked: Modelling, shared:
     )
 
     others: list[Any] = []
-    options = _testing(shared.permuting, loaded, model.is_constrained)
+    options = _testing(shared.permuting, loaded, model.is_constrained and not loaded.scan)
+    is_untested = model.is_constrained and not options and shared.permuting.permutations != 0
     if (asked.by or asked.select) and not options:
         raise OptionError("--by and --select need predictors (--x) and permutations.")
     if asked.select:
@@ -220,8 +221,32 @@ def _ordinate(fit: Callable[..., "Model"], file: Path, asked: Modelling, shared:
         model.including(*others),
         shared.output,
         asked.scores,
-        partial(scores_by_kind, model, asked.scaling),
+        partial(ordination_scores, model, asked.scaling),
+        extras=Extras(left_out=[NOT_TESTED] * is_untested),
     )
+
+
+def _load(
+    fit: "partial[Any]", file: Path, asked: Modelling, shared: Shared
+) -> tuple["pd.DataFrame", "Loaded"]:
+    from canonica.cli.communities import load_community
+    from canonica.cli.streaming import streamed
+
+    layout = shared.layout
+    needs_rows = shared.permuting.needing_rows | {
+        "dbrda": fit.func is cn.dbrda,
+        "--detrend": fit.keywords.get("detrend"),
+        "--downweight-rare": fit.keywords.get("downweight_rare"),
+        "--by": asked.by,
+        "--select": asked.select,
+        "--env": layout.env,
+        "--long": layout.long,
+        "--species-in-rows": layout.species_in_rows,
+        "--blank-is-zero": layout.blank_is_zero,
+    }
+    if loaded := streamed(file, shared.reading, asked.stream, needs_rows, of_species=True):
+        return loaded.data.loc[:, loaded.data.columns.isin(list(loaded.by_file[0]))], loaded
+    return load_community(file, layout, shared.reading)
 
 
 def _testing(asked: Permuting, loaded: "Loaded", is_possible: bool = True) -> dict[str, Any]:
@@ -233,12 +258,10 @@ def _testing(asked: Permuting, loaded: "Loaded", is_possible: bool = True) -> di
 
 def _columns(terms: list[Any], loaded: "Loaded", shared: Shared) -> set[Any]:
     """Those that the terms and the other options use."""
-    from canonica.cli.columns import sources
-
     design = [
         loaded.one_column(role, getattr(shared.permuting, role)) for role in ("blocks", "groups")
     ]
-    return {*design, *(name for term in terms for own in term for name in sources(own))}
+    return {*design, *(name for term in terms for own in term for name in own.needs)}
 
 
 def _inputs(
@@ -251,19 +274,11 @@ def _inputs(
     used = _columns(terms, loaded, shared) | {
         compared(own, scope) for own in shared.reading.where or []
     }
+    species = chosen_species(table, layout, set() if layout.env else used)
     return {
-        "species": chosen_species(table, layout, set() if layout.env else used),
-        "data": loaded.data,
+        "species": species.columns.tolist() if loaded.scan else species,
+        "data": loaded.source,
         "transform": layout.transform,
         "missing": layout.missing,
         "empty_rows": layout.empty_rows,
     }
-
-
-def scores_by_kind(model: "Model", scaling: Any) -> "pd.DataFrame":
-    import pandas as pd
-
-    from canonica.results.ordination_output import all_scores
-
-    tables = all_scores(model, len(model.axis_table()), scaling)
-    return pd.concat(tables, names=["kind", "name"]).reset_index("name").astype({"name": str})

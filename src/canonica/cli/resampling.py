@@ -51,6 +51,10 @@ class Permuting:
     def is_asked(self) -> bool:
         return bool(self.permutations or self.permutation_matrix)
 
+    @property
+    def needing_rows(self) -> dict[str, object]:
+        return {_flag(option): value for option, value in vars(self).items() if option != "seed"}
+
     def refuse_idle(
         self, needed: str, options: Iterable[str] = (*DESIGN, "groups", "seed")
     ) -> None:
@@ -152,6 +156,8 @@ def resampled(fit: Any, asked: Permuting, loaded: "Loaded", for_report: bool = F
         run = _prepared(own, fit, asked, loaded, groups_serve_others=len(wanted) > 1)
         if own in explicit or asked.given(own.settings):
             (extras.printed if own in explicit else extras.reported).append(run())
+        elif loaded.scan:
+            extras.left_out[:] = ["Resampling was left out: it needs the rows in memory."]
         elif fit._fitted.dataset.stand_in is not None:
             extras.left_out[:] = ["Resampling was left out: it needs complete rows of cases."]
         elif own.resamples * _work(fit) > MOST_WORK:

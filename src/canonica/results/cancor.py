@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from canonica.errors import check_count, check_share
 from canonica.inference.parametric import Roots
 from canonica.methods.correlation import Pairs, unit_coordinates
 from canonica.notes import Note
-from canonica.results import cancor_output, significance
+from canonica.results import cancor_output, score_files, significance
 from canonica.results.approximation import Approximation, approximate
 from canonica.results.bootstrap import Bootstrap, resample
 from canonica.results.cross_validation import CrossValidation, validate
@@ -102,12 +103,11 @@ class CancorResult(Result):
     @property
     def dropped_rows(self) -> pd.Index:
         """The labels of the rows left out for a missing value or a weight of 0."""
-        dataset = self._fitted.dataset
-        return dataset.labels[:0] if dataset.keep is None else dataset.labels[~dataset.keep]
+        return self._fitted.dataset.dropped_labels
 
     @property
     def n_dropped(self) -> int:
-        return len(self.dropped_rows)
+        return self._fitted.dataset.n_dropped
 
     @property
     def covariates(self) -> pd.Index:
@@ -335,6 +335,10 @@ class CancorResult(Result):
         """
         x, y = both_tables(self._fitted.dataset, x, y, data)
         return self.x.transform(x, covariates), self.y.transform(y, covariates)
+
+    def save_scores(self, path: str | PathLike[str]) -> None:
+        """Save the scores of each row used, as .csv. A streamed fit reads its rows again."""
+        score_files.save_scores(path, score_files.cancor_scores(self))
 
     @property
     def _roots(self) -> Roots:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from canonica.errors import DataError
 from canonica.methods import variates
 from canonica.methods.correlation import Pairs
 from canonica.notes import Note
-from canonica.results import cva_output
+from canonica.results import cva_output, score_files
 from canonica.results.cancor import CancorResult
 from canonica.results.cva_notes import group_notes
 from canonica.results.design import PermutationDesign
@@ -50,6 +51,8 @@ class CvaResult(Result):
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         """Whatever was dropped, recoded or is doubtful."""
+        if self._is_streamed:
+            return tuple(group_notes(self._cancor, self.group_sizes, None, pd.Index([])))
         odds, spread = self._within_groups
         unclassified = self._fitted.dataset.kept_labels[np.isnan(odds[:, 0])]
         return tuple(group_notes(self._cancor, self.group_sizes, spread, unclassified))
@@ -89,7 +92,7 @@ class CvaResult(Result):
 
     @property
     def group_sizes(self) -> pd.Series:
-        return pd.Series(self._members.sizes.astype(np.int64), self._levels, name="n")
+        return pd.Series(self._sizes.astype(np.int64), self._levels, name="n")
 
     @property
     def priors(self) -> pd.Series:
@@ -242,6 +245,19 @@ class CvaResult(Result):
         notes = tuple(note for note in self.notes if note.code != "heavy_tails")
         return permute(Resampled(self._fitted, self._pairs), design, n_permutations, seed, notes)
 
+    def save_scores(self, path: str | PathLike[str]) -> None:
+        """Save each row's group, scores and predictions, as .csv. A stream is read again."""
+        score_files.save_scores(path, score_files.cva_scores(self))
+
+    @property
+    def _is_streamed(self) -> bool:
+        return self._fitted.dataset.streamed is not None
+
+    @property
+    def _sizes(self) -> FloatArray:
+        streamed = self._fitted.dataset.streamed
+        return streamed.cases[-1][self._factor.codes >= 0] if streamed else self._members.sizes
+
     @cached_property
     def _cancor(self) -> CancorResult:
         """The same fit, seen as the canonical correlation of x with the group indicators."""
@@ -292,7 +308,7 @@ class CvaResult(Result):
 
     @cached_property
     def _prior_values(self) -> FloatArray:
-        return self._members.sizes / self.n if self._priors is None else self._priors
+        return self._sizes / self.n if self._priors is None else self._priors
 
     @property
     def _factor(self) -> Factor:

@@ -148,8 +148,9 @@ class Ordination(Model):
         They are on the transformed scale; in correspondence analysis, shares of the site's total.
         """
         standardized, model = self._table(exact=True), self._fit.model
-        rows = pd.DataFrame(model.basis / model.root_weights[:, None], self.sites)
-        if x is not None or covariates is not None:
+        if x is None and covariates is None:
+            rows = pd.DataFrame(model.basis / model.root_weights[:, None], self.sites)
+        else:
             rows = new_sites.basis_rows(self._fit, x, covariates)
         spread = np.nan_to_num(standardized.spread, posinf=0)
         fitted = rows.to_numpy() @ standardized.table.coordinates(model.basis.T)
@@ -189,10 +190,21 @@ class Ordination(Model):
             weights = self._fit.combinations[1:, 1:] @ (model.basis.T @ found.sites)
             norms = self._fit.fitted.whitened.centred_norms[1:, None]
             return pd.DataFrame(weights * norms, self._variables)
+        return pd.DataFrame(self._site_vectors(kind, found) * per_site, self.sites)
+
+    def _site_vectors(self, kind: Scores, found: Axes) -> FloatArray:
         vectors = found.sites.copy()
         if kind == "sites":
-            vectors[:, : model.axes.count] = self._averages[:, : found.count]
-        return pd.DataFrame(vectors * per_site, self.sites)
+            vectors[:, : self._fit.model.axes.count] = self._averages[:, : found.count]
+        return vectors
+
+    def _stand_in_scores(
+        self, kind: Scores, scaling: Scaling | None, axes: AxisChoice
+    ) -> pd.DataFrame:
+        """Site scores times the roots of the weights, which a streamed fit has for its own rows."""
+        found, chosen = self._chosen(axes)
+        factors = self._unit * self._factors(kind, scaling, found, hill=False)
+        return self._named(pd.DataFrame(self._site_vectors(kind, found) * factors))[chosen]
 
     def _species_vectors(self, found: Axes) -> FloatArray:
         standardized = self._table()

@@ -1,12 +1,12 @@
 """Cut a long text or Parquet file into excerpts that are read as the whole file would be."""
 
-from collections.abc import Callable, Collection, Iterator, Sized
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -18,13 +18,13 @@ from canonica.data.files.header import HEAD_ROWS
 from canonica.data.streams.pieces import PIECE_CELLS
 from canonica.data.variables import MAX_COLUMNS
 
-Run = TypeVar("Run", bound=Sized)
-
 # The first run is short, so that a look at the first rows is quick.
 FIRST_BYTES, MOST_BYTES = 2**18, 2**24
 MOST_ROWS = 125_000
 LONGEST_CELL_LINES = 1_000
 ALMOST_ALL = 0.999
+# A last run this much shorter joins the one before, so that totals have cases beside them.
+SHORT_SHARE = 0.25
 
 
 def text_excerpts(
@@ -43,7 +43,7 @@ def text_excerpts(
     with _opened(path, start.encoding) as (file, raw), delimited.decoding(encoding):
         for _ in range("".join(above).count("\n")):
             file.readline()
-        for run, is_last in _marking_last(_runs_of_lines(file), b"".join):
+        for run, is_last in _marking_last(_runs_of_lines(file)):
             grid = _text_grid(body, layout, opening, run, line - n_opening, is_last)
             is_opening = grid.places < line
             places = np.where(is_opening, grid.places - line + n_opening + first, grid.places)
@@ -79,6 +79,16 @@ def _runs_of_lines(file: IO[Any]) -> Iterator[bytes]:
         size = min(8 * size, MOST_BYTES)
 
 
+def _marking_last(runs: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
+    run = next(runs, None)
+    while run is not None:
+        following = next(runs, None)
+        if following is not None and len(following) < len(run) * SHORT_SHARE:
+            run, following = run + following, next(runs, None)
+        yield run, following is None
+        run = following
+
+
 def _text_grid(
     body: delimited.Body, layout: Layout, opening: bytes, run: bytes, line: int, is_last: bool
 ) -> Grid:
@@ -104,7 +114,10 @@ def _count(content: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
 
 
-def parquet_excerpts(path: Path, wanted: Collection[object] | None) -> Iterator[Excerpt]:
+def parquet_excerpts(
+    path: Path, wanted: Collection[object] | None, size: int | None
+) -> Iterator[Excerpt]:
+    """`size` is the number of rows in each, which by default suits a whole pass."""
     with parquet.reading():
         lazy = pl.scan_parquet(path, glob=False)
         schema, n_rows = lazy.collect_schema(), lazy.select(pl.len()).collect().item()
@@ -116,9 +129,12 @@ def parquet_excerpts(path: Path, wanted: Collection[object] | None) -> Iterator[
             needed = {*wanted, *names[:2], *floats[:1]}
             names = [name for name in names if name in needed]
         stored = cache(partial(parquet.stored_levels, path, most=MAX_COLUMNS))
-        batches = _batches(path, lazy.select(names), n_rows)
+        size = size or min(max(PIECE_CELLS // len(names), HEAD_ROWS), MOST_ROWS)
+        batches = _batches(path, lazy.select(names), n_rows, size)
         opening, row = None, 0
-        for table, is_last in _marking_last(batches, pl.concat):
+        for table in batches:
+            if n_rows - row - len(table) < size * SHORT_SHARE:
+                table = pl.concat([table, *batches])
             places, row = np.arange(row, row + len(table)) + 1, row + len(table)
             repeated = 0 if opening is None else len(opening)
             if opening is not None:
@@ -127,28 +143,14 @@ def parquet_excerpts(path: Path, wanted: Collection[object] | None) -> Iterator[
             elif pl.String in table.dtypes:  # other types leave nothing to interpret
                 opening = table.head(HEAD_ROWS)
             grid = parquet.as_grid(table, places, saved, stored)
-            yield Excerpt(grid, repeated, 1.0 if is_last else row / n_rows)
+            yield Excerpt(grid, repeated, row / n_rows)
 
 
-def _batches(path: Path, lazy: pl.LazyFrame, n_rows: int) -> Iterator[pl.DataFrame]:
+def _batches(path: Path, lazy: pl.LazyFrame, n_rows: int, size: int) -> Iterator[pl.DataFrame]:
     """pyarrow reads a page at a time. polars needs memory for a whole row group."""
     names = lazy.collect_schema().names()
-    size = min(max(PIECE_CELLS // len(names), HEAD_ROWS), MOST_ROWS)
     try:
         batches = parquet.arrow_batches(path, names, size)
     except ImportError:
         return (lazy.slice(start, size).collect() for start in range(0, n_rows, size))
     return map(pl.DataFrame, batches)
-
-
-def _marking_last(
-    runs: Iterator[Run], join: Callable[[list[Run]], Run]
-) -> Iterator[tuple[Run, bool]]:
-    """A short last run joins the one before, so that totals have their cases beside them."""
-    run = next(runs, None)
-    while run is not None:
-        following = next(runs, None)
-        if following is not None and len(following) < len(run) / 4:
-            run, following = join([run, following]), next(runs, None)
-        yield run, following is None
-        run = following

@@ -58,7 +58,7 @@ def _with_unseen(column: Column, so_far: np.ndarray, n_repeated: int) -> Column:
 
 
 def _sum_and_count(numbers: pl.Series) -> tuple[float, int]:
-    numbers = numbers.cast(pl.Float64)
+    numbers = numbers if numbers.dtype == pl.Float64 else numbers.cast(pl.Float64)
     if not np.isfinite(total := float(numbers.sum())):
         numbers = numbers.filter(numbers.is_finite())
         total = float(numbers.sum())

@@ -87,7 +87,7 @@ def row_notes(
     return notes
 
 
-def _to_pandas(column: Column, writable: bool) -> pd.Series:
+def _to_pandas(column: Column, writable: bool) -> pd.Series | np.ndarray:
     values = column.values()
     if isinstance(values.dtype, pl.Enum):
         codes = values.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
@@ -96,7 +96,8 @@ def _to_pandas(column: Column, writable: bool) -> pd.Series:
         )
     if values.dtype == pl.String:
         return _text_to_pandas(values)
-    return pd.Series(values.to_numpy(writable=writable), copy=False)
+    array = values.to_numpy(writable=writable)
+    return array if array.dtype.kind == "f" else pd.Series(array, copy=False)
 
 
 def _text_to_pandas(text: pl.Series) -> pd.Series:

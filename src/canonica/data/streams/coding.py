@@ -65,7 +65,7 @@ class Coding:
     def code(self, piece: pd.DataFrame) -> Iterator[Coded]:
         """In runs that are short enough for interactions to fit in memory."""
         width = sum(len(part.names) for own in self.tables.values() for part in own.numerics)
-        step = max(2 * PIECE_CELLS // max(width, 1), HEAD_ROWS)
+        step = max(3 * PIECE_CELLS // max(width, 1), HEAD_ROWS)
         piece = piece.copy(deep=False)
         for name, levels in self.categories.items():
             codes = with_levels(name, piece[name], levels).codes

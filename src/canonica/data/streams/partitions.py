@@ -11,6 +11,7 @@ import dask.array
 import numpy as np
 import pandas as pd
 
+from canonica.data.dataset import SPECIES
 from canonica.data.frames import as_frame, is_plain_numbers
 from canonica.data.streams.pieces import HEAD_ROWS, Summary, is_dask
 from canonica.errors import DataError
@@ -117,7 +118,7 @@ def _member(role: str, values: Any, taken: set[Hashable]) -> Member:
         if np.isnan(values.shape).any():
             values = values.copy().compute_chunk_sizes()
         values = (values[:, None] if values.ndim == 1 else values).rechunk({1: -1})
-        frame = as_frame(np.empty((0, values.shape[1])), role)
+        frame = as_frame(np.empty((0, values.shape[1])), "species" if role == SPECIES else role)
     else:
         frame = as_frame(values._meta, role)
         values = values.to_frame(frame.names[0]) if values.ndim == 1 else values

@@ -7,7 +7,7 @@ import pandas as pd
 
 Summary = TypeVar("Summary")
 
-PIECE_CELLS = 3_000_000
+PIECE_CELLS = 2_000_000
 HEAD_ROWS = 1_000
 
 

@@ -31,7 +31,7 @@ class Role:
 def as_pieces(data: Any) -> Pieces | None:
     """None if `data` is not what is streamed."""
     if isinstance(data, Scan):
-        return data
+        return data.begun()
     if not is_dask(data):
         return None
 

@@ -1,10 +1,10 @@
 """Text and Parquet files, read from first to last in every pass."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,9 +34,10 @@ class Scan:
     """The columns that the steps use."""
     _wanted: tuple[Hashable, ...] | None = None
     _stamps: list[tuple[int, int]] | None = None
-    """How the files were when a fit began."""
+    _first: pd.DataFrame | None = None
+    """The state of the files, and their first rows, when a fit began."""
 
-    @cached_property
+    @property
     def columns(self) -> list[Hashable]:
         return list(replace(self, _steps=()).head())
 
@@ -46,12 +47,19 @@ class Scan:
 
     def head(self) -> pd.DataFrame:
         """Up to 1,000 of the first rows."""
-        for piece in self._pieces(lambda _: None):
+        if self._first is not None and not self._steps:
+            return self._first
+        for piece in self._pieces(lambda _: None, is_glance=not self._steps):
             return piece.head(HEAD_ROWS).copy()
         raise DataError("The data have no rows. Check the files.")
 
+    def begun(self) -> Self:
+        """For one fit, during which the files must not change."""
+        return replace(self, _stamps=self._now(), _first=replace(self, _steps=()).head())
+
     def only(self, columns: Sequence[Hashable]) -> Self:
-        return replace(self, _wanted=tuple(columns), _stamps=self._stamps or self._now())
+        first = None if self._first is None else self._first[list(columns)]
+        return replace(self, _wanted=tuple(columns), _first=first)
 
     def through(self, step: Step, columns: Sequence[Hashable]) -> Self:
         """With a step that changes the pieces of each pass, and uses these columns."""
@@ -61,7 +69,7 @@ class Scan:
         self._refuse_changes()
         with (
             self._progress(title, self.n_bytes) as advance,
-            closing(self._pieces(advance)) as pieces,  # type: ignore[type-var]
+            closing(self._pieces(advance)) as pieces,
             ThreadPoolExecutor(1) as reader,
         ):
             coming = reader.submit(next, pieces, None)
@@ -78,20 +86,24 @@ class Scan:
     ) -> Summary:
         return reduce(merge, self.each(work, title))
 
-    def _pieces(self, advance: Callable[[int], object]) -> Iterator[pd.DataFrame]:
-        pieces = self._numbered(advance)
+    def _pieces(
+        self, advance: Callable[[int], object], is_glance: bool = False
+    ) -> Generator[pd.DataFrame, None, None]:
+        pieces = self._numbered(advance, is_glance)
         for step in self._steps:
             pieces = step(pieces)
         yield from (piece for piece in pieces if len(piece))
 
-    def _numbered(self, advance: Callable[[int], object]) -> Iterator[pd.DataFrame]:
+    def _numbered(
+        self, advance: Callable[[int], object], is_glance: bool
+    ) -> Iterator[pd.DataFrame]:
         """Rows that have no labels are numbered from 0, through all the files."""
         wanted = None if self._wanted is None else {*self._wanted, *self._needed}
         n_rows = 0
         for file, (size, _) in zip(self.files, self._now(), strict=True):
             done = 0
             with naming(file):
-                for piece, share in self._read(file, wanted):
+                for piece, share in self._read(file, wanted, is_glance):
                     if isinstance(piece.index, pd.RangeIndex):
                         piece.index = pd.RangeIndex(n_rows, n_rows + len(piece))
                     n_rows += len(piece)
@@ -100,14 +112,14 @@ class Scan:
                     yield self._checked(piece, file, wanted)
 
     def _read(
-        self, file: Path, wanted: set[Hashable] | None
+        self, file: Path, wanted: set[Hashable] | None, is_glance: bool
     ) -> Iterator[tuple[pd.DataFrame, float]]:
         from canonica.data.files.excerpts import parquet_excerpts, text_excerpts
         from canonica.data.files.piecewise import tidy_pieces
 
         own = self._options
         if kind_of(file) == "Parquet":
-            excerpts = parquet_excerpts(file, wanted)
+            excerpts = parquet_excerpts(file, wanted, HEAD_ROWS if is_glance else None)
         else:
             excerpts = text_excerpts(file, own["encoding"], own["header_row"], own["decimal"])
         return tidy_pieces(excerpts, wanted, own["decimal"], own["missing_values"])

@@ -60,6 +60,8 @@ class CvaPlots:
 
     def figures(self) -> list[Figure]:
         """What a report shows."""
+        if self._fit._is_streamed:
+            return []
         fit, names = self._fit, self._fit.centroids.columns[:2].tolist()
         count = len(names)
         which = "first two canonical variates" if count == 2 else "canonical variate"

@@ -102,7 +102,7 @@ class OrdinationPlots:
         `show` chooses otherwise. The other options are those of `triplot`.
         """
         has = {
-            "sites": True,
+            "sites": self._has_sites,
             "species": self._has_species,
             "predictors": self._model.is_constrained,
         }
@@ -164,10 +164,11 @@ class OrdinationPlots:
         return [*figures, Figure("Inertia by axis", text, self.scree, SCREE_SIZE)]
 
     def _map_figure(self) -> Figure:
-        model, show = self._model, ["sites", "species", "predictors"]
+        model, show = self._model, ["sites"] * self._has_sites + ["species", "predictors"]
         scores = self._map(show, (1, 2), None, "sites", MOST_LABELS, None, MOST_ARROWS)
         scaling, shows = self._scaling(None)
         first, second = self._shares.index[:2]
+        averaged = f", as {SITE_KINDS['sites']}" * model.is_constrained
         text = caption(
             f"{title(model, 'detrended ' * isinstance(model, DetrendedOrdination))}: axes {first} "
             f"and {second}, with their shares of the total inertia.",
@@ -175,9 +176,9 @@ class OrdinationPlots:
             f"{second} is a residual axis, as only one is constrained."
             * (self._n_constrained == 1),
             f"{scaling}, which shows {shows}.",
-            f"Circles are the {model.n:,} sites"
-            + f", as {SITE_KINDS['sites']}" * model.is_constrained
-            + ".",
+            f"Circles are the {model.n:,} sites{averaged}."
+            if self._has_sites
+            else "The sites were streamed, so they are not drawn.",
             "Crosses are species; the best-fitted are named, as far as there is room."
             * self._has_species,
             "Arrows point the way that each numeric predictor increases; their scores are "
@@ -186,7 +187,7 @@ class OrdinationPlots:
             *self._liberties(scores),
             self._partialled,
         )
-        kinds = 1 + self._has_species + model.is_constrained
+        kinds = max(self._has_sites + self._has_species + model.is_constrained, 2 - self._has_sites)
         name = ("Ordination of the sites", "Ordination biplot", "Ordination triplot")[kinds - 1]
         return Figure(name, text, lambda ax: self._draw(ax, scores, None), MAP_SIZE)
 
@@ -271,7 +272,10 @@ class OrdinationPlots:
     def _by_fit(self, names: list[str]) -> IntArray:
         """The species, by the share of their inertia that these axes explain."""
         table, roots = self._standardized().table, self._model._fit.model.root_weights
-        sites = self._model.scores("fitted_sites", None, names).to_numpy() * roots[:, None]
+        if isinstance(self._model, Ordination):
+            sites = self._model._stand_in_scores("fitted_sites", None, names).to_numpy()
+        else:
+            sites = self._model.scores("fitted_sites", None, names).to_numpy() * roots[:, None]
         explained = (table.coordinates(np.linalg.qr(sites).Q.T) ** 2).sum(axis=0)
         inertias = table.column_inertias
         shares = explained / np.where(inertias > 1e-28 * inertias.max(), inertias, np.inf)
@@ -338,6 +342,10 @@ class OrdinationPlots:
         return np.array([name in numeric for name in x.names]) & fitted.whitened.varying(
             fitted.basis("x")
         )
+
+    @property
+    def _has_sites(self) -> bool:
+        return not self._model._fit.fitted.dataset.streamed
 
     @property
     def _has_species(self) -> bool:
