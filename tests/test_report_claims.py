@@ -150,3 +150,12 @@ def test_a_cut_table_keeps_the_strongest_of_each_set():
     page = cn.cancor(x, y).interpretation(1)._repr_html_()
     assert all(words in page for words in (">x129<", ">outcome<", "100 of 135 rows"))
     assert page.count("(redundancy)") == 2
+
+
+def test_the_screen_gives_the_verdict_of_a_test_by_groups(run):
+    rng, family = np.random.default_rng(3), np.arange(120) // 10
+    values = 3 * rng.standard_normal((12, 4))[family] + rng.standard_normal((120, 4))
+    pd.DataFrame(values, columns=list("abcd")).assign(family=family).to_csv("d.csv", index=False)
+    assert "The sets are related" in run("cancor d.csv --x a,b --y c,d").text
+    outcome = run("cancor d.csv --x a,b --y c,d --groups family --seed 1 --out r.txt")
+    assert "not significant at 0.05: permutation p" in outcome.text

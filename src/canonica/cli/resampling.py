@@ -154,8 +154,11 @@ def resampled(fit: Any, asked: Permuting, loaded: "Loaded", for_report: bool = F
     asked, extras = replace(asked, seed=chosen_seed(asked.seed)), Extras()
     for own in wanted:
         run = _prepared(own, fit, asked, loaded, groups_serve_others=len(wanted) > 1)
+        # With related rows, the screen must not show the parametric verdict alone.
+        is_shown = own in explicit or (own is PERMUTATION and (asked.groups or asked.blocks))
+        place = extras.printed if is_shown else extras.reported
         if own in explicit or asked.given(own.settings):
-            (extras.printed if own in explicit else extras.reported).append(run())
+            place.append(run())
         elif loaded.scan:
             extras.left_out[:] = ["Resampling was left out: it needs the rows in memory."]
         elif fit._fitted.dataset.stand_in is not None:
@@ -167,13 +170,13 @@ def resampled(fit: Any, asked: Permuting, loaded: "Loaded", for_report: bool = F
             )
         else:
             try:
-                extras.reported.append(run())
+                place.append(run())
             except DataError as refusal:
                 extras.left_out.append(f"The {own.name} was left out. {refusal}")
     if asked.groups and all(
         own.method != "permutation_test" for own in extras.printed + extras.reported
     ):
-        extras.left_out.extend([RELATED_ROWS] * for_report)
+        extras.left_out.append(RELATED_ROWS)
     return extras
 
 

@@ -74,7 +74,8 @@ def seed_from(random_state: Any) -> int:
 def _has_factors(table: Any) -> bool:
     if not isinstance(table, pd.Series | pd.DataFrame):
         return False
-    return any(kind.kind in "Ob" for kind in set(np.ravel(table.dtypes).tolist()))
+    kinds = set(table.dtypes.tolist()) if isinstance(table, pd.DataFrame) else {table.dtype}
+    return any(kind.kind in "Ob" for kind in kinds)
 
 
 def _named(values: Any, names: Any) -> Any:

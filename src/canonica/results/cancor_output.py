@@ -66,7 +66,7 @@ def layout(fit: "CancorResult", reading: Interpretation, full: bool) -> Report:
     tests, effects = fit.sequential_tests, fit.effect_sizes
     blocks: list[str | Table] = [
         _data_used(fit),
-        _finding(tests, effects, reading.alpha),
+        _finding(tests, effects, reading.alpha, fit._permuted),
         effects_table(effects),
         rao_table(tests),
     ]
@@ -122,9 +122,14 @@ def wilks_phrase(tests: pd.DataFrame) -> str:
     )
 
 
-def _finding(tests: pd.DataFrame, effects: pd.DataFrame, alpha: float) -> str:
-    figures, size = wilks_phrase(tests), effects.iloc[0]
-    if tests["rao_p"].iloc[0] > alpha:
+def _finding(
+    tests: pd.DataFrame, effects: pd.DataFrame, alpha: float, permuted: pd.Series | None
+) -> str:
+    figures, size, p = wilks_phrase(tests), effects.iloc[0], tests["rao_p"].iloc[0]
+    if permuted is not None:
+        p = permuted.iloc[0]
+        figures = f"permutation {p_phrase(p)}"
+    if p > alpha:
         return f"The relation between the sets is not significant at {alpha:g}: {figures}."
     return (
         f"The sets are related: {figures}. Together the functions give 1 - lambda = "

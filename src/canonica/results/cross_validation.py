@@ -15,7 +15,7 @@ from canonica.results.labels import chosen_table, function_index
 from canonica.results.resampling import Resampled, running
 from canonica.tables import Report, Style
 
-DEFAULT_FOLDS, DEFAULT_REPEATS = 10, 10
+DEFAULT_FOLDS = 10
 COLUMNS: dict[str, tuple[str, Style]] = {
     "correlation": ("r", "fixed"),
     "training": ("Training r", "fixed"),
