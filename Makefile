@@ -21,6 +21,7 @@ benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/variates.py
 	$(BIN)/python benchmarks/nonlinear.py
 	$(BIN)/python benchmarks/wide.py
+	$(BIN)/python benchmarks/streaming.py
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/survey.py
 

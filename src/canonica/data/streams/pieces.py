@@ -1,6 +1,7 @@
 """What a fit asks of a table that it never holds whole."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
 from typing import Any, Protocol, Self, TypeVar
 
 import pandas as pd
@@ -35,8 +36,14 @@ class Pieces(Protocol):
 
 def is_dask(value: Any) -> bool:
     """Without importing Dask."""
-    return type(value).__module__.startswith("dask")
+    return type(value).__module__.startswith("dask.")
 
 
 def is_streamed(*values: Any) -> bool:
-    return any(type(own).__module__.startswith(("dask", __package__)) for own in values)
+    """Whether any of them is a scan or a Dask collection. Every small fit asks, so it is quick."""
+    return any(map(_is_streamed_kind, map(type, values)))
+
+
+@cache
+def _is_streamed_kind(kind: type) -> bool:
+    return kind.__module__.startswith(("dask.", "canonica.data.streams."))
