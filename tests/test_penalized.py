@@ -204,6 +204,14 @@ def test_families_stay_together():
     assert note(together.permutation_test(19, design=cn.PermutationDesign()), "related_rows")
 
 
+@pytest.mark.parametrize("method", [cn.ridge_cancor, cn.sparse_cancor])
+def test_a_noise_column_in_large_units_does_not_take_over(method):
+    x, y = planted()
+    x[:, -1] *= 100
+    weights = method(x, y, seed=1).x.standardized_coefficients["CV1"].abs()
+    assert weights.iloc[-1] < weights.iloc[:5].min()
+
+
 @each_method
 def test_correlations_are_those_of_the_scores(method):
     fit = method(*planted(), n_functions=3, seed=1)

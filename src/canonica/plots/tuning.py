@@ -20,7 +20,7 @@ def draw_grid(
 ) -> None:
     """`chosen` is a row and a column."""
     mesh = ax.pcolormesh(table.to_numpy(), cmap="Blues", edgecolors="white", linewidth=0.4)
-    mark = markers("D", VERMILION, 6) | {"markeredgecolor": "white"}
+    mark = markers("D", VERMILION, 6, markeredgecolor="white")
     (point,) = ax.plot(chosen[1] + 0.5, chosen[0] + 0.5, **mark)
     across, down = style.extent(ax)
     name_rows(ax, [i + 0.5 for i in range(len(table))], table.index.tolist(), down)

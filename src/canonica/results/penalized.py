@@ -123,7 +123,7 @@ class PenalizedResult(Result):
         """Each function's correlation in rows that took no part in scaling, tuning or fitting.
 
         `n_folds` is 5 by default, or the number of groups if that is fewer. `groups` and `seed`
-        are the fit's by default.
+        are the fit's by default. A fold's r is partial, given its own mean and covariates.
         """
         return validate(self._fit, self.notes, n_folds, n_repeats, groups, self._seed(seed))
 

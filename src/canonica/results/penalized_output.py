@@ -82,7 +82,7 @@ def correlations_table(fit: "PenalizedResult") -> Table:
 def variable_tables(fit: "PenalizedResult", count: int) -> list[Table]:
     tables = []
     for name in ("standardized_coefficients", "loadings"):
-        whole = both_sets(fit, name)
+        whole = both_sets(fit, name).dropna(how="all")
         shown = strongest_of_each_set(whole[whole.fillna(0).any(axis=1)], count)
         omitted = left_out(len(shown), len(whole), "variables: the largest of each set")
         if len(shown):
