@@ -146,7 +146,7 @@ def test_the_command(run):
         close(saved[own.method]["table"]["values"], own.table)
     close(saved["bootstrap"]["loadings"]["values"], fit.bootstrap(200, **options).loadings)
     np.savetxt("p.csv", [np.roll(np.arange(80), k) for k in range(1, 20)], "%d", ",")
-    assert "smallest possible p is 0.05" in run(f"{start} --permutation-matrix p.csv").text
+    assert "smallest possible p is .05" in run(f"{start} --permutation-matrix p.csv").text
     assert "does nothing without --permutations" in run(f"{start} --blocks family").err
     assert "Power: 0.77" in run("power --r 0.5 --n 60 --p 4 --q 3").out
     assert "To estimate it" in run("sample-size --r 0.5 --p 4 --q 3").out
