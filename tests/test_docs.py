@@ -47,4 +47,6 @@ def test_the_readmes_table_is_what_its_example_prints():
 def test_the_reference_names_every_function_and_verb():
     api, command = ((ROOT / "docs" / page).read_text("utf-8") for page in ("api.md", "command.md"))
     assert [name for name in cn.__all__ if f"`{name}" not in api] == []
-    assert [verb for verb in app if verb[0] != "-" and f"`{verb}`" not in command] == []
+    assert [
+        verb for verb in app if verb[0] != "-" and f"`{verb.replace('_', '-')}`" not in command
+    ] == []

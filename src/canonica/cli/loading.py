@@ -54,7 +54,10 @@ class Loaded:
 
 def read(file: Path, reading: Reading, sheet: str | None = None) -> pd.DataFrame:
     """The rows of the files that match a pattern follow one another."""
-    options: dict[str, Any] = {"sheet": sheet or reading.sheet, "numeric": split_words(reading.numeric)}
+    options: dict[str, Any] = {
+        "sheet": sheet or reading.sheet,
+        "numeric": split_words(reading.numeric),
+    }
     files = matching_files(file.expanduser())
     first, *others = tables = [cn.read(own, **reading.of_any_table | options) for own in files]
     if not others:

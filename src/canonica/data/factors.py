@@ -1,5 +1,6 @@
 """Code categorical columns, and refuse those that only look categorical."""
 
+import unicodedata
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -73,6 +74,8 @@ def _recoded(
 def _refuse_numbers(
     factor: Factor, levels: pd.Series, labels: pd.Index, repeats: IntArray | None
 ) -> None:
+    if all(str(level).lstrip()[:1].isalpha() for level in factor.levels):
+        return
     few = len(levels) <= MAX_NUMERIC_CODES
     # A few values such as "5 mg" are doses; many are measurements typed with their unit.
     numeric = levels.str.fullmatch(NUMBER_LIKE + ("" if few else r"\D{0,8}")).to_numpy(bool)
@@ -116,12 +119,13 @@ def _swap_marks(text: pd.Series) -> pd.Series:
 
 
 def refuse_two_spellings(name: Hashable, levels: pd.Series) -> None:
-    plain = levels.str.normalize("NFKC").str.casefold().str.split().str.join(" ").str.rstrip(".")
-    repeated = plain[plain.duplicated()]
-    if len(repeated):
+    spellings: dict[str, list[str]] = {}
+    for level in levels.tolist():
+        plain = " ".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
+        spellings.setdefault(plain, []).append(level)
+    if repeated := next((own for own in spellings.values() if len(own) > 1), None):
         raise DataError(
-            f"Column {quote(name)} spells one level in several ways: "
-            f"{preview(levels[plain == repeated.iloc[0]])}. "
+            f"Column {quote(name)} spells one level in several ways: {preview(repeated)}. "
             f"Use one spelling or, if they are different levels, {DECLARE}."
         )
 

@@ -68,6 +68,8 @@ def read_variables(given: Any, data: Frame | None, role: str) -> Variables:
         check_names(names, names, role)
         matrix = frame.native.to_numpy()
         return Variables([Numeric(names, matrix)], len(matrix), frame.labels, frame.named)
+    if (matrix := _small_doubles(frame, names, role)) is not None:
+        return Variables([Numeric(names, matrix)], len(matrix), frame.labels, frame.named)
     if is_wide(frame.native, names):
         check_names(names, frame.names, role)
         pieces = [
@@ -85,6 +87,15 @@ def _is_small_and_uniform(table: Any) -> bool:
     if not isinstance(table, pd.DataFrame) or len(table) * table.shape[1] > SMALL_CELLS:
         return False
     return set(table.dtypes.tolist()) in ({np.dtype(float)}, {np.dtype(int)})
+
+
+def _small_doubles(frame: Frame, names: list[Hashable], role: str) -> np.ndarray | None:
+    """The same for columns of another library's frame."""
+    if not hasattr(frame.native, "to_native") or len(frame.native) * len(names) > SMALL_CELLS:
+        return None
+    check_names(names, frame.names, role)
+    chosen = frame.native.select(names)
+    return chosen.to_numpy() if set(map(str, chosen.schema.dtypes())) == {"Float64"} else None
 
 
 def is_plain_numbers(given: Any) -> bool:

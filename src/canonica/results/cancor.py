@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray
+from canonica.data.dataset import Dataset
 from canonica.data.new_rows import both_tables
 from canonica.errors import check_count, check_share
 from canonica.inference.parametric import Roots
 from canonica.methods.correlation import Pairs, unit_coordinates
 from canonica.notes import Note
 from canonica.results import cancor_output, score_files, significance
+from canonica.results.analysis import Analysis
 from canonica.results.approximation import Approximation, approximate
 from canonica.results.bootstrap import Bootstrap, resample
 from canonica.results.cross_validation import CrossValidation, validate
@@ -42,7 +44,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CancorResult(Result):
+class CancorResult(Analysis):
     """Canonical functions CV1, CV2 and so on, from the strongest to the weakest.
 
     Signs: on each function the largest x loading is positive, and so is the pair's correlation.
@@ -70,9 +72,8 @@ class CancorResult(Result):
         return tuple(note for notes in found for note in notes)
 
     @property
-    def n(self) -> int:
-        """The number of cases: the rows used, or the sum of their frequency weights."""
-        return self._fitted.dataset.n
+    def _dataset(self) -> Dataset:
+        return self._fitted.dataset
 
     @property
     def effective_n(self) -> float:
@@ -88,30 +89,6 @@ class CancorResult(Result):
         return tabulate_gaps(
             list(dict.fromkeys([*used, *dataset.gaps])), dataset.gaps, dataset.labels, ()
         )
-
-    @property
-    def variable_labels(self) -> pd.Series:
-        """The descriptions that an SPSS, Stata or SAS file gave the variables."""
-        dataset = self._fitted.dataset
-        labels = {
-            name: dataset.descriptions[name]
-            for name in dataset.sources
-            if name in dataset.descriptions
-        }
-        return pd.Series(labels, dtype=str, name="label")
-
-    @property
-    def dropped_rows(self) -> pd.Index:
-        """The labels of the rows left out for a missing value or a weight of 0."""
-        return self._fitted.dataset.dropped_labels
-
-    @property
-    def n_dropped(self) -> int:
-        return self._fitted.dataset.n_dropped
-
-    @property
-    def covariates(self) -> pd.Index:
-        return self._fitted.variables("covariates")
 
     @property
     def correlations(self) -> FloatArray:

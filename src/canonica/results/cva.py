@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray, IntArray
+from canonica.data.dataset import Dataset
 from canonica.data.variables import Factor
 from canonica.errors import DataError
 from canonica.methods import variates
 from canonica.methods.correlation import Pairs
 from canonica.notes import Note
 from canonica.results import cva_output, score_files
+from canonica.results.analysis import Analysis
 from canonica.results.cancor import CancorResult
 from canonica.results.cva_notes import group_notes
 from canonica.results.design import PermutationDesign
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CvaResult(Result):
+class CvaResult(Analysis):
     """Canonical variates CV1, CV2 and so on, from the best separation of the groups to the least.
 
     Each has mean 0 and pooled within-group variance 1, and its largest total structure
@@ -58,32 +60,13 @@ class CvaResult(Result):
         return tuple(group_notes(self._cancor, self.group_sizes, spread, unclassified))
 
     @property
-    def n(self) -> int:
-        """The number of cases: the rows used, or the sum of their frequency weights."""
-        return self._cancor.n
-
-    @property
-    def dropped_rows(self) -> pd.Index:
-        """The labels of the rows left out for a missing value or a weight of 0."""
-        return self._cancor.dropped_rows
-
-    @property
-    def n_dropped(self) -> int:
-        return self._cancor.n_dropped
+    def _dataset(self) -> Dataset:
+        return self._fitted.dataset
 
     @property
     def variables(self) -> pd.Index:
         """The columns analysed; a factor has one for each level after its first."""
         return self._fitted.variables("x")
-
-    @property
-    def covariates(self) -> pd.Index:
-        return self._cancor.covariates
-
-    @property
-    def variable_labels(self) -> pd.Series:
-        """The descriptions that an SPSS, Stata or SAS file gave the variables."""
-        return self._cancor.variable_labels
 
     @property
     def groups(self) -> pd.Series:

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray
+from canonica.data.dataset import Dataset
 from canonica.errors import DataError, check_choice
 from canonica.inference.adjustment import Adjustment
 from canonica.notes import Note
 from canonica.results import score_files
+from canonica.results.analysis import Analysis
 from canonica.results.constrained import Constrained
 from canonica.results.design import PermutationDesign
 from canonica.results.display import Combined, Result
@@ -35,7 +37,7 @@ PREFIXES = {"rda": ("RDA", "PC"), "correspondence": ("CCA", "CA"), "dbrda": ("db
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Model(Result):
+class Model(Analysis):
     _fit: Constrained
     _remarks: tuple[Note, ...] = ()
     _selection: Selection | None = None
@@ -51,8 +53,8 @@ class Model(Result):
         return self._fit.notes + self._remarks + self._axis_notes()
 
     @property
-    def n(self) -> int:
-        return self._fit.fitted.dataset.n
+    def _dataset(self) -> Dataset:
+        return self._fit.fitted.dataset
 
     @property
     def sites(self) -> pd.Index:
@@ -63,16 +65,8 @@ class Model(Result):
         return self._fit.responses.names
 
     @property
-    def dropped_rows(self) -> pd.Index:
-        return self._fit.fitted.dataset.dropped_labels
-
-    @property
     def terms(self) -> list[Hashable]:
         return [term.name for term in self._fit.terms]
-
-    @property
-    def covariates(self) -> pd.Index:
-        return self._fit.fitted.variables("covariates")
 
     @property
     def is_constrained(self) -> bool:

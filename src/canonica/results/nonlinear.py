@@ -10,6 +10,7 @@ import pandas as pd
 
 from canonica.arrays import FloatArray
 from canonica.core.threads import single_threaded_blas
+from canonica.data.dataset import Dataset
 from canonica.data.new_rows import read_new_rows
 from canonica.errors import DataError, check_count
 from canonica.inference import searched
@@ -18,6 +19,7 @@ from canonica.inference.procedure import Choice, Found, Procedure
 from canonica.methods.forms import Form
 from canonica.notes import Note
 from canonica.results import nonlinear_output
+from canonica.results.analysis import Analysis
 from canonica.results.augmented import Augmented
 from canonica.results.cancor import CancorResult
 from canonica.results.display import Result
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class NonlinearResult(Result):
+class NonlinearResult(Analysis):
     """The first canonical function, once one set has a new variable, f.
 
     The held-out correlation and the p-values are computed when first asked for.
@@ -66,8 +68,8 @@ class NonlinearResult(Result):
         return own + nonlinear_output.search_notes(self)
 
     @property
-    def n(self) -> int:
-        return self.linear.n
+    def _dataset(self) -> Dataset:
+        return self.linear._dataset
 
     @property
     def seed(self) -> int:

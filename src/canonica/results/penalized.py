@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray
+from canonica.data.dataset import Dataset
 from canonica.data.new_rows import both_tables
 from canonica.methods.kernels import KernelRidge, Similarities
 from canonica.methods.sparse import Sparse
 from canonica.notes import Note
 from canonica.results import penalized_output as output
+from canonica.results.analysis import Analysis
 from canonica.results.cross_validation import CrossValidation
 from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PenalizedResult(Result):
+class PenalizedResult(Analysis):
     """Canonical functions CV1, CV2 and so on, in the order of the penalized criterion.
 
     Signs: on each function the largest x loading is positive, and so is the pair's correlation.
@@ -50,22 +52,8 @@ class PenalizedResult(Result):
         return penalized_notes(self._fit)
 
     @property
-    def n(self) -> int:
-        return self._fit.dataset.n
-
-    @property
-    def dropped_rows(self) -> pd.Index:
-        """The labels of the rows left out for a missing value."""
-        dataset = self._fit.dataset
-        return dataset.labels[:0] if dataset.keep is None else dataset.labels[~dataset.keep]
-
-    @property
-    def n_dropped(self) -> int:
-        return len(self.dropped_rows)
-
-    @property
-    def covariates(self) -> pd.Index:
-        return self._fit.variables("covariates")
+    def _dataset(self) -> Dataset:
+        return self._fit.dataset
 
     @property
     def correlations(self) -> FloatArray:

@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray, IntArray
+from canonica.data.dataset import Dataset
 from canonica.errors import check_choice
 from canonica.methods.ordination import span
 from canonica.notes import Note, counted, preview
+from canonica.results.analysis import Analysis
 from canonica.results.constrained import Constrained
 from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
@@ -44,7 +46,7 @@ class FractionTests(Permuted):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Partition(Result):
+class Partition(Analysis):
     """Every R² is a share of the whole inertia, beyond what any covariates explain."""
 
     method = "varpart"
@@ -53,8 +55,8 @@ class Partition(Result):
     _columns: dict[str, IntArray]
 
     @property
-    def n(self) -> int:
-        return self._fit.fitted.dataset.n
+    def _dataset(self) -> Dataset:
+        return self._fit.fitted.dataset
 
     @property
     def sets(self) -> list[str]:
