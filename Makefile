@@ -11,9 +11,10 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
 
 benchmark: .venv/installed-dev
+	$(BIN)/pip install --quiet --editable '.[peers]'
 	$(BIN)/python benchmarks/fit.py
 	$(BIN)/python benchmarks/data.py
 	$(BIN)/python benchmarks/resampling.py

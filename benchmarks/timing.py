@@ -1,5 +1,6 @@
 """Timing side by side: contenders take turns, so that a slow spell falls on all of them."""
 
+import compileall
 import shutil
 import subprocess
 import time
@@ -7,6 +8,11 @@ import tracemalloc
 from collections.abc import Callable, Mapping
 
 import numpy as np
+
+import canonica
+
+# As pip does for the peers, so that no timed command has to compile its source.
+compileall.compile_dir(canonica.__path__[0], quiet=1)
 
 
 def best_times(

@@ -22,6 +22,7 @@ class Outcome:
 def run(tmp_path, monkeypatch, capsys):
     """Run the command in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "100")
 
     def run(line):
         code = main(shlex.split(line))

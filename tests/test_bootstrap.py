@@ -150,3 +150,9 @@ def test_the_command(run):
     assert "does nothing without --permutations" in run(f"{start} --blocks family").err
     assert "Power: 0.77" in run("power --r 0.5 --n 60 --p 4 --q 3").out
     assert "To estimate it" in run("sample-size --r 0.5 --p 4 --q 3").out
+
+
+def test_results_that_disagree_about_groups_are_not_reported_together():
+    fit = cn.cancor(*related_sets())
+    with pytest.raises(cn.OptionError, match="cross-validation splits them"):
+        fit.including(fit.permutation_test(19, groups=np.arange(80) // 2), fit.cross_validate())

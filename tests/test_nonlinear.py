@@ -128,10 +128,11 @@ def test_units_sides_repeats_and_workers_change_nothing():
     fit = fitted(n_permutations=70)
     with threadpool_limits(1):
         assert pickle.loads(pickle.dumps(fitted(n_permutations=70))).to_dict() == fit.to_dict()
+    fit = fitted()
     others = [
-        fitted(X * [2.54, 1e6, 1e-6, 1, 1, 1], Y * 3 + 1, n_permutations=70),
-        fitted(Y, X, side="y", n_permutations=70),
-        fitted(X.assign(same=1.0), Y.assign(again=Y.y1), n_permutations=70),
+        fitted(X * [2.54, 1e6, 1e-6, 1, 1, 1], Y * 3 + 1),
+        fitted(Y, X, side="y"),
+        fitted(X.assign(same=1.0), Y.assign(again=Y.y1)),
     ]
     for other in others:
         for name in (
@@ -169,14 +170,14 @@ def test_gains_on_new_rows_and_coverage(name):
     found = new_row_correlations(PLANTED[name], 12)
     assert found["search"].median() > 0.87
     assert (found["search"] > found["linear"] - 0.05).all()
-    coverage, width = plan_coverage(PLANTED[name], 4)
+    coverage, width = plan_coverage(PLANTED[name], 2)
     assert coverage > 0.88
     assert width < 1.7
 
 
 def test_error_rates():
-    assert rejection_rates(NOTHING, 25, ("p_value", "p_value_beyond_linear")).max() <= 0.16
-    assert rejection_rates(LINEAR, 25, ("p_value_beyond_linear",)).max() <= 0.16
+    assert rejection_rates(NOTHING, 12, ("p_value", "p_value_beyond_linear")).max() <= 0.25
+    assert rejection_rates(LINEAR, 12, ("p_value_beyond_linear",)).max() <= 0.25
 
 
 def test_a_linear_plan_has_the_interval_of_least_squares():

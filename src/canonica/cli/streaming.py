@@ -44,7 +44,9 @@ def streamed(
     }
     reason = next((option for option, given in needs_rows.items() if given), None)
     if reason and mode == "always":
-        raise OptionError(f"{reason} needs the rows in memory. Leave out that, or --stream always.")
+        raise OptionError(
+            f"{reason} needs the rows in memory. Leave it out, or use --stream never."
+        )
     size = sum(own.stat().st_size for own in files if own.is_file())
     if reason or (mode == "auto" and size < LARGE_BYTES and len(files) == 1):
         return None
@@ -62,7 +64,7 @@ def streamed(
         scan = scan.through(partial(filtered_pieces, conditions, scope), columns)
     if factors := loaded.scope("factors").names(reading.factors or []):
         scan = scan.through(_each(partial(with_factors, names=factors)), factors)
-    message = f"Streaming {size / 1e6:,.0f} MB from '{file}'. --stream never reads it into memory."
+    message = f"Streaming {size / 1e6:,.1f} MB from '{file}'. --stream never reads it into memory."
     print(printable(message), file=sys.stderr)
     return replace(loaded, scan=scan)
 

@@ -19,6 +19,8 @@ def check_names(wanted: Sequence[Hashable], available: Collection[Hashable], rol
             spellings = {str(other).casefold(): other for other in available}
             close = difflib.get_close_matches(str(name).casefold(), spellings, n=1)
             hint = f" Did you mean {quote(spellings[close[0]])}?" if close else ""
+            if "*" in str(name) and not role.startswith("--"):
+                hint += " Wildcards work in the command; in Python, use data.filter(regex=...)."
             raise DataError(
                 f"There is no column {quote(name)} for {role}.{hint} "
                 f"The columns are {preview(available, 20)}."

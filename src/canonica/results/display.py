@@ -143,6 +143,13 @@ class Combined(Result):
                     "including takes results, such as fit.permutation_test(), not a "
                     f"{type(other).__name__}."
                 )
+        grouped = {own.method: getattr(own, "n_groups", None) for own in self._others}
+        for method in grouped.keys() & {"bootstrap", "cross_validation"}:
+            if grouped.get("permutation_test") and not grouped[method]:
+                raise OptionError(
+                    f"The test keeps groups of rows together, but the {method.replace('_', '-')} "
+                    "splits them, and would mislead. Give it the same groups=."
+                )
         object.__setattr__(self, "method", self._first.method)
 
     def including(self, *others: Result) -> "Combined":

@@ -52,6 +52,12 @@ def _about_fit(fit: PenalizedFit) -> Iterator[Note]:
                 "Only the linear effects of the covariates were removed. The kernel can still find "
                 "their curved effects, and effects on spread, and take them for a relation.",
             )
+    if fit.dataset.n_dropped > fit.dataset.n / 4:
+        yield Note(
+            "many_dropped",
+            "Scattered gaps cost many rows. Impute them first, or drop the columns that have any "
+            "with max_missing=0 (--max-missing 0).",
+        )
     if not fit.model.weights.converged:
         yield Note(
             "not_converged",

@@ -14,7 +14,7 @@ from canonica.tables import Block, Column, Report, Table
 if TYPE_CHECKING:
     from canonica.results.penalized import PenalizedResult
 
-SHOWN, SHOWN_IN_FULL = 10, 100
+SHOWN, SHOWN_IN_FULL = 10, 1_000_000
 PENALTIES = {"shrinkage": "Shrinkage", "n_selected": "Variables kept", "l1_bound": "L1 bound"}
 SET_TABLES = "coefficients", "standardized_coefficients", "loadings", "cross_loadings"
 
@@ -22,8 +22,9 @@ SET_TABLES = "coefficients", "standardized_coefficients", "loadings", "cross_loa
 def layout(fit: "PenalizedResult", full: bool) -> Report:
     x, y = (counted(len(own.variables), "variable") for own in (fit.x, fit.y))
     given = f" Covariates: {preview(fit.covariates)}." * bool(len(fit.covariates))
+    dropped = f" ({counted(fit.n_dropped, 'row')} dropped)" * bool(fit.n_dropped)
     blocks: list[Block] = [
-        f"n = {fit.n:,}, with {x} in x and {y} in y.{given} {fit._described()}",
+        f"n = {fit.n:,}{dropped}, with {x} in x and {y} in y.{given} {fit._described()}",
         penalties_table(fit),
         correlations_table(fit),
         *variable_tables(fit, SHOWN_IN_FULL if full else SHOWN),

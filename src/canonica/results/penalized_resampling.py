@@ -144,7 +144,8 @@ def permute(
     )
     for role, still, cleaning in zip(ROLES, stills[1:], fit.model.prepared.cleanings, strict=True):
         notes += plan.untested(role, fit.variables(role), still, cleaning.varying)
-    notes += plan.notes(basis) + (CONSERVATIVE,) * (basis.shape[1] > 1)
+    is_linear = all(note.code != "linear_covariates" for note in notes)
+    notes += plan.notes(basis) + (CONSERVATIVE,) * (basis.shape[1] > 1 and is_linear)
     if fit.has_groups and all(own is None for own in (design.groups, design.matrix)):
         notes += (GROUPS_IGNORED,)
     with running("Permutations", plan.count, seed) as run:

@@ -53,7 +53,8 @@ class Rearranging:
         check_count("n_permutations", n_permutations, 1, MAX_RESAMPLES)
         if not others:
             raise DataError(
-                f"This design ({design}) lets no row move. Check the blocks and groups."
+                f"This design ({design}) lets no row move. Check the blocks and groups; only "
+                "groups of equal size change places."
             )
         self.count = min(int(n_permutations), others)
         self._is_all = self.count == others
@@ -103,7 +104,7 @@ class Rearranging:
             if np.sum((conditions.T @ probe) ** 2) < (1 - 1e-9) * probe @ probe:
                 message = (
                     "The test stays within blocks, but the fit includes the differences between "
-                    "them, which can hide an effect. Make the blocks a covariate too, as a factor."
+                    "them, which can hide an effect or inflate r. Make them a covariate, as a factor."
                 )
                 notes.append(Note("blocks_not_covariates", message))
         return tuple(notes)

@@ -13,8 +13,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import webencodings
-from clevercsv.consistency import ConsistencyDetector
-from clevercsv.dialect import SimpleDialect
 
 from canonica.data.files.bulk import Layout, read_regular
 from canonica.data.files.grid import Grid
@@ -88,6 +86,8 @@ def read_start(path: Path, encoding: str | None) -> Start:
         start = file.read(SMALL_BYTES) + b"".join(islice(file, 2 * HEAD_ROWS))
         rest = file.read(1) if path.is_file() else file.read()  # a pipe can be read only once
     whole = not (rest and path.is_file())
+    if path.suffix.lower() in (".gz", ".zip", ".bz2", ".xz", ".zst"):
+        raise FileError("It is compressed. Unpack it first.")
     text, used = decode(start + rest, encoding, final=whole)
     if "\0" in text:
         raise FileError(
@@ -147,9 +147,14 @@ def _separator(text: str) -> str:
     # Runs of spaces align a table, and are not empty cells.
     sample = re.sub(" +", " ", "\n".join(lines[:count] + lines[count:][-count:]))
     sample = re.sub(" ?([,;\t|]) ?", r"\1", sample)
-    dialects = [SimpleDialect(mark, '"', "") for mark in SEPARATORS if mark in sample]
-    if len(dialects) < 2:
-        return dialects[0].delimiter or "," if dialects else ","
+    marks = [mark for mark in SEPARATORS if mark in sample]
+    if len(marks) < 2:
+        return marks[0] or "," if marks else ","
+
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    dialects = [SimpleDialect(mark, '"', "") for mark in marks]
     scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, dialects)
     return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0.0).delimiter)
 

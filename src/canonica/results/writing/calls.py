@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import fields
 from functools import wraps
+from itertools import islice
 from numbers import Real
 from typing import Any, ParamSpec, TypeVar
 
@@ -21,6 +22,7 @@ Made = TypeVar("Made", bound=Result)
 NAMES_IN_A_TABLE = ("x", "y", "covariates", "species", "sets")
 NEVER_DATA = ("names", "variables", "priors", "grid_shape", "targets", "bounds", "fixed", "initial")
 LONGEST_LIST = 200
+TABLES = {np.ndarray, pd.DataFrame}
 COLUMN_OPTIONS = ("weights", "groups", "blocks")
 
 
@@ -31,6 +33,9 @@ def recorded(function: Callable[Options, Made]) -> Callable[Options, Made]:
     @wraps(function)
     def recording(*args: Options.args, **kwargs: Options.kwargs) -> Made:
         result = function(*args, **kwargs)
+        if not kwargs and "seed" not in parameters and set(map(type, args)) <= TABLES:
+            names = islice(parameters, len(args))  # the commonest call, in a few microseconds
+            return derived(result, None, f"{function.__name__}({', '.join(names)})")
         given: dict[str, Any] = dict(zip(parameters, args, strict=False)) | kwargs
         parent = given.pop("self", None)
         if "seed" in parameters:  # it may have been drawn

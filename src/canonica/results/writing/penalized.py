@@ -16,6 +16,10 @@ from canonica.results.writing.phrases import ALPHA, amount, series
 from canonica.tables import Block, Caution, Figure
 
 STABLE = 0.8
+DOUBTS = {
+    "linear_covariates": "Curved effects of the covariates were not removed, and could give this.",
+    "blocks_not_covariates": "Both correlations include the differences between blocks.",
+}
 UNSTEADY = Caution(
     "With many variables, other weights fit about as well. A variable with little or no weight may "
     "be as related to the other set as one with much."
@@ -45,7 +49,10 @@ class PenalizedArticle(Article[PenalizedResult]):
         if self._p > ALPHA:
             verdict = "No relation between the two sets was detected"
         unreachable = phrases.unreachable(self.test, ALPHA)
-        return f"{verdict} (permutation {apa.p_phrase(self._p)}). {size} {unreachable}".strip()
+        codes = {note.code for note in self.test.notes} if self.test else set()
+        doubts = [doubt for code, doubt in DOUBTS.items() if code in codes]
+        start = f"{verdict} (permutation {apa.p_phrase(self._p)})."
+        return " ".join(filter(None, [start, size, unreachable, *doubts]))
 
     def data(self) -> list[Block]:
         return [f"{self._sets()} {phrases.sample(self.result._fit.dataset)}"]
@@ -62,7 +69,8 @@ class PenalizedArticle(Article[PenalizedResult]):
     def interpretation(self) -> list[Block]:
         chance = [Caution("The fit is not significant, so these patterns may be chance.")]
         tables = output.variable_tables(self.result, output.SHOWN)
-        return [*chance * (self._p > ALPHA), *tables, UNSTEADY]
+        is_many = len(self.result.x.variables) + len(self.result.y.variables) > output.SHOWN
+        return [*chance * (self._p > ALPHA), *tables, *[UNSTEADY] * is_many]
 
     def figures(self) -> list[Figure]:
         return self.result.plot.figures(self.validation, self.stability)
