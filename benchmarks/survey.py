@@ -6,6 +6,7 @@ The shapes are awkward on purpose. Words given on the command line choose the ca
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -213,6 +214,7 @@ def timed(run: Run) -> float:
 
 
 def main(words: list[str]) -> None:
+    warnings.filterwarnings("ignore", module="skbio")
     rows: dict[str, dict[str, float]] = {}
     for cases, sizes in SIZES.items():
         for label, size in zip(("small", "typical", "tenfold"), sizes, strict=True):

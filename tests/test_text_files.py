@@ -228,3 +228,10 @@ def test_options(read):
     assert read(f"a,b,c,d,e,f\n{TEXT}", header_row=2).equals(read(TEXT))
     with pytest.raises(cn.OptionError, match="sheet does not apply to a text file"):
         read(TEXT, sheet="Data")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_file_of_middling_size(tmp_path, ending):
+    table = survey(1000)
+    (tmp_path / "t.csv").write_bytes(table.to_csv(index=False, lineterminator=ending).encode())
+    pd.testing.assert_frame_equal(cn.read(tmp_path / "t.csv"), table, check_dtype=False)

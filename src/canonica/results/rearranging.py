@@ -104,7 +104,7 @@ class Rearranging:
             if np.sum((conditions.T @ probe) ** 2) < (1 - 1e-9) * probe @ probe:
                 message = (
                     "The test stays within blocks, but the fit includes the differences between "
-                    "them, which can hide an effect or inflate r. Make them a covariate, as a factor."
+                    "them, which can hide an effect or inflate r. Make the blocks a covariate too."
                 )
                 notes.append(Note("blocks_not_covariates", message))
         return tuple(notes)

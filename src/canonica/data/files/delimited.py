@@ -23,6 +23,7 @@ from canonica.data.files.wide import is_wide_file, typed_columns
 from canonica.errors import FileError, OptionError
 from canonica.notes import Note
 
+TINY_CHARACTERS = 16_000
 SEPARATORS = ",;\t| "
 SNIFFED_LINES, SNIFFED_CHARACTERS = 60, 2_000
 BATCH_CELLS = 400_000
@@ -67,9 +68,12 @@ def read_delimited(
     body = find_body(start, header_row, decimal)
     width = len(body.names)
     is_wide = is_wide_file(width, len(start.text) if whole else path.stat().st_size)
-    if not whole and not is_wide:
-        is_plain = start.encoding == "utf-8"
-        source = path if is_plain else decode(path.read_bytes(), encoding)[0].encode()
+    # polars does not end a line at a lone carriage return.
+    is_sizeable = len(start.text) > TINY_CHARACTERS and not re.search("\r(?!\n)", start.text)
+    if not is_wide and (not whole or is_sizeable):
+        source: Path | bytes = start.text.encode() if whole else path
+        if not whole and start.encoding != "utf-8":
+            source = decode(path.read_bytes(), encoding)[0].encode()
         if found := read_regular(source, body.layout):
             return body.grid(*found)
     text = start.text if whole else decode(path.read_bytes(), encoding)[0]
