@@ -170,7 +170,7 @@ def test_gains_on_new_rows_and_coverage(name):
     found = new_row_correlations(PLANTED[name], 12)
     assert found["search"].median() > 0.87
     assert (found["search"] > found["linear"] - 0.05).all()
-    coverage, width = plan_coverage(PLANTED[name], 2)
+    coverage, width = plan_coverage(PLANTED[name], 4)
     assert coverage > 0.88
     assert width < 1.7
 

@@ -232,7 +232,8 @@ def test_output_survives_pickling_and_changed_input(method, formula):
 
 def test_a_sparse_table_is_never_made_dense():
     rng = np.random.default_rng(0)
-    y = sparse.random_array((4000, 2500), density=0.01, rng=rng)
+    cells = rng.integers([4000, 2500], size=(100_000, 2))
+    y = sparse.csr_array((rng.random(len(cells)), tuple(cells.T)))
     tracemalloc.start()
     for method in (cn.rda, cn.correspondence):
         model = method(y, rng.random((4000, 2)), covariates=rng.random(4000), transform="hellinger")

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
@@ -150,7 +151,7 @@ def test_sas_transport(tmp_path):
 
 
 def test_parquet_keeps_its_types(tmp_path):
-    table = CLEAN.assign(flag=CLEAN.ph > 6, day=pd.Timestamp("2024-05-01"))
+    table = CLEAN.assign(flag=CLEAN.ph > 6, day=np.datetime64("2024-05-01", "us"))
     table = (
         table.astype({"habitat": "category", "mass": "float32"}).set_index("site").rename_axis(None)
     )
