@@ -194,3 +194,10 @@ def test_with_covariates_the_null_is_that_of_their_residual_space():
 @pytest.mark.parametrize("name", NULLS)
 def test_error_rate(name):
     assert 0 < rejection_rates(NULLS[name], 120)["permutation"] <= 0.11
+
+
+def test_the_size_of_a_block_of_rows_changes_nothing(monkeypatch):
+    fit = cn.cancor(*related_sets(), weights=np.arange(1.0, 81))
+    whole = fit.permutation_test(30, seed=1).null_distribution
+    monkeypatch.setattr("canonica.inference.permutation.BLOCK_ROWS", 7)
+    close(fit.permutation_test(30, seed=1).null_distribution, whole)

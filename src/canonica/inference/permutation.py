@@ -5,6 +5,8 @@ are weighted by their new rows and residualized on the covariates again, so that
 same space as the observed ones. Rows keep their identity, which any design needs.
 """
 
+from itertools import product
+
 import numpy as np
 
 from canonica.arrays import FloatArray, IntArray
@@ -14,7 +16,7 @@ from canonica.inference.batches import Run
 from canonica.inference.cases import Cases
 from canonica.inference.nulls import permuted
 
-GATHERED_CELLS = 100_000
+GATHERED_CELLS, BLOCK_ROWS = 100_000, 2_000
 TASK_CELLS = 4_000_000
 REWEIGHTINGS, TAIL_DF = 3, 4
 
@@ -54,16 +56,19 @@ class StepDown:
     def _products(self, permutations: IntArray) -> tuple[FloatArray, FloatArray]:
         """Of the permuted y with the fixed columns, and with itself."""
         (count, n), q = permutations.shape, self._q
-        products = np.empty((count, len(self._fixed), q))
-        own = self._own if self._weights is None else np.empty((count, q, q))
-        step = max(1, GATHERED_CELLS // (n * q))
-        buffer = np.empty((min(step, count), n, q))
-        for start in range(0, count, step):
-            chosen = permutations[start : start + step]
-            moved = self._y.take(chosen, axis=0, out=buffer[: len(chosen)], mode="clip")
-            np.matmul(self._fixed, moved, out=products[start : start + step])
+        products = np.zeros((count, len(self._fixed), q))
+        own = self._own if self._weights is None else np.zeros((count, q, q))
+        step = max(1, GATHERED_CELLS // (min(n, BLOCK_ROWS) * q))
+        buffer = np.empty(min(step, count) * min(n, BLOCK_ROWS) * q)
+        # A block of the fixed columns serves every permutation while it is in the cache.
+        for first, start in product(range(0, n, BLOCK_ROWS), range(0, count, step)):
+            rows, some = slice(first, first + BLOCK_ROWS), slice(start, start + step)
+            chosen = permutations[some, rows]
+            moved = buffer[: chosen.size * q].reshape(*chosen.shape, q)
+            self._y.take(chosen, axis=0, out=moved, mode="clip")
+            products[some] += self._fixed[:, rows] @ moved
             if self._weights is not None:
-                own[start : start + step] = moved.mT @ (moved * self._weights)
+                own[some] += moved.mT @ (moved * self._weights[rows])
         return products, own
 
 
@@ -96,4 +101,5 @@ def permuted_statistics(
 ) -> tuple[FloatArray, FloatArray]:
     n = len(cases.values)
     size = TASK_CELLS // (16 * n + 16 * (cases.p + cases.q) ** 2)
+    size = max(size, min(8, TASK_CELLS // n))
     return permuted(StepDown(cases), n, arrangements, count, size, run)
