@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import canonica as cn
-from canonica.results.normality import OTHER_FORMS
+from canonica.results.checks.normality import OTHER_FORMS
 
 SETTINGS = {  # rows, variables in each set, covariates
     "n = 30, 2 + 2": (30, 2, 0),

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from canonica.datasets import load_concrete, load_diabetes, simulate_community
     from canonica.results.cancor import CancorResult
     from canonica.results.cva import CvaResult
-    from canonica.results.design import PermutationDesign
-    from canonica.results.ordination import Ordination
+    from canonica.results.ordinations.ordination import Ordination
+    from canonica.results.resamples.design import PermutationDesign
 
 __all__ = [
     "CancorResult",
@@ -61,8 +61,8 @@ __all__ = [
 _HOMES = {
     "CancorResult": "results.cancor",
     "CvaResult": "results.cva",
-    "Ordination": "results.ordination",
-    "PermutationDesign": "results.design",
+    "Ordination": "results.ordinations.ordination",
+    "PermutationDesign": "results.resamples.design",
     "cancor": "api.cancor",
     "correspondence": "api.ordination",
     "dbrda": "api.ordination",

@@ -17,9 +17,9 @@ from canonica.errors import DataError, check_count, check_share
 from canonica.inference.incomplete import effective_sizes
 from canonica.methods.em import Estimate, Incomplete, SingularError
 from canonica.notes import Note, counted, preview, quote
-from canonica.results.em import EMResult
+from canonica.results.checks.em import EMResult
+from canonica.results.checks.missingness import Missingness, tabulate_gaps
 from canonica.results.labels import variable_index
-from canonica.results.missingness import Missingness, tabulate_gaps
 
 TOLERANCE, MAX_ITERATIONS = 1e-9, 10_000
 MAX_EM_COLUMNS = 500

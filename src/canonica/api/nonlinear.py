@@ -16,8 +16,8 @@ from canonica.inference.searched import OUTER_FOLDS
 from canonica.methods.forms import Form
 from canonica.methods.searches import Search
 from canonica.notes import preview, quote
-from canonica.results.nonlinear import NonlinearResult
-from canonica.results.resampling import chosen_seed
+from canonica.results.resamples.resampling import chosen_seed
+from canonica.results.searches.nonlinear import NonlinearResult
 from canonica.results.writing.calls import recorded
 
 DEFAULT_VARIABLES, MAX_VARIABLES, MAX_COEFFICIENTS = 3, 20, 500

@@ -8,8 +8,8 @@ from canonica.data.cells import refuse_extreme
 from canonica.data.dataset import select_rows
 from canonica.data.inputs import gather
 from canonica.errors import check_choice
-from canonica.results.normality import MardiaResult, check_normality
-from canonica.results.sample import Sample
+from canonica.results.checks.normality import MardiaResult, check_normality
+from canonica.results.checks.sample import Sample
 from canonica.results.whitening import check_size
 
 

@@ -10,9 +10,9 @@ from canonica.data.community import Request
 from canonica.errors import DataError, OptionError, check_choice, check_count
 from canonica.methods.detrending import detrend_by_polynomials, detrend_by_segments
 from canonica.notes import quote
-from canonica.results.constrained import Constrained
-from canonica.results.detrended import DetrendedOrdination
-from canonica.results.ordination import Ordination
+from canonica.results.ordinations.constrained import Constrained
+from canonica.results.ordinations.detrended import DetrendedOrdination
+from canonica.results.ordinations.ordination import Ordination
 from canonica.results.writing.calls import recorded
 
 Missing = Literal["drop", "raise"]

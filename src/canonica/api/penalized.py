@@ -7,8 +7,8 @@ from canonica.api.penalized_fitting import check_spectra, fit_penalized, wide_da
 from canonica.methods.kernels import KernelRidge
 from canonica.methods.ridge import Ridge
 from canonica.methods.sparse import Sparse
-from canonica.results.penalized import KernelResult, RidgeResult, SparseResult
-from canonica.results.resampling import chosen_seed
+from canonica.results.resamples.resampling import chosen_seed
+from canonica.results.wide.penalized import KernelResult, RidgeResult, SparseResult
 from canonica.results.writing.calls import recorded
 
 USUAL_FUNCTIONS = 5

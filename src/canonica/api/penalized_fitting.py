@@ -15,8 +15,8 @@ from canonica.inference.tuning import Prepared, Procedure, Rows
 from canonica.methods.penalized import Method
 from canonica.notes import counted, preview
 from canonica.reports.progress import progress
-from canonica.results.penalized_fit import ROLES, PenalizedFit, as_matrix
-from canonica.results.penalized_resampling import (
+from canonica.results.wide.penalized_fit import ROLES, PenalizedFit, as_matrix
+from canonica.results.wide.penalized_resampling import (
     DEFAULT_FOLDS,
     FEWEST_SPARE_ROWS,
     check_training,

@@ -25,7 +25,7 @@ from canonica.methods.distances import (
 from canonica.methods.standardizing import Standardized, centred, chi_square
 from canonica.methods.transforms import LOG_RATIOS, NEED_A_TOTAL, TRANSFORMS, row_totals
 from canonica.notes import Note, preview, quote
-from canonica.results.constrained import Responses
+from canonica.results.ordinations.constrained import Responses
 
 MAX_DISTANCE_ROWS = 15_000
 OF_COUNTS = "Correspondence analysis"

@@ -27,8 +27,8 @@ from canonica.methods.ordination import Decomposition
 from canonica.methods.standardizing import from_deviations
 from canonica.methods.transforms import row_totals, scaled_rows
 from canonica.notes import Note, preview
-from canonica.results.constrained import Constrained, Responses, check_predictors
 from canonica.results.fitted import Fitted
+from canonica.results.ordinations.constrained import Constrained, Responses, check_predictors
 
 NO_PREDICTORS = Variables([Numeric([], np.empty((0, 0)))], 0)
 CHANCE = Note(

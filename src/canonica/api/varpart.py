@@ -13,8 +13,8 @@ from canonica.data.community import Request
 from canonica.data.variables import Variables
 from canonica.errors import DataError, OptionError, check_choice
 from canonica.notes import quote
-from canonica.results.constrained import Constrained
-from canonica.results.varpart import Partition
+from canonica.results.ordinations.constrained import Constrained
+from canonica.results.ordinations.varpart import Partition
 from canonica.results.writing.calls import recorded
 
 

@@ -162,7 +162,7 @@ def _run(
 ) -> None:
     from canonica.cli.loading import load
     from canonica.cli.showing import check_outputs, show
-    from canonica.results.resampling import chosen_seed
+    from canonica.results.resamples.resampling import chosen_seed
     from canonica.results.score_files import both_scores
 
     checking = checking or Checking()

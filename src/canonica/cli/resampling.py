@@ -67,7 +67,7 @@ class Permuting:
 
     def options(self, loaded: "Loaded", groups_serve_others: bool = False) -> dict[str, Any]:
         """Those of a `permutation_test`."""
-        from canonica.results.resampling import MAX_RESAMPLES, chosen_seed
+        from canonica.results.resamples.resampling import MAX_RESAMPLES, chosen_seed
 
         if self.permutations is not None:
             check_count("--permutations", self.permutations, 1, MAX_RESAMPLES)
@@ -131,7 +131,7 @@ VALIDATION = _Procedure("cross-validation", "cross_validate", 10, 100, ("repeats
 
 def resampled(fit: Any, asked: Permuting, loaded: "Loaded", for_report: bool = False) -> Extras:
     """Run what was asked for and, for a report, whatever else is quick and not turned off."""
-    from canonica.results.resampling import chosen_seed
+    from canonica.results.resamples.resampling import chosen_seed
 
     offered = (
         [PERMUTATION, BOOTSTRAP, VALIDATION] if isinstance(asked, Resampling) else [PERMUTATION]

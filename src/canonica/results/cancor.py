@@ -19,20 +19,20 @@ from canonica.notes import Note
 from canonica.results import cancor_output, score_files, significance
 from canonica.results.analysis import Analysis
 from canonica.results.approximation import Approximation, approximate
-from canonica.results.bootstrap import Bootstrap, resample
-from canonica.results.cross_validation import CrossValidation, validate
-from canonica.results.design import PermutationDesign
-from canonica.results.diagnostics import Diagnostics, diagnose
+from canonica.results.checks.diagnostics import Diagnostics, diagnose
+from canonica.results.checks.missingness import Missingness, tabulate_gaps
 from canonica.results.display import Combined, Result
 from canonica.results.fitted import Fitted
 from canonica.results.interpretation import Interpretation, Names, interpret
 from canonica.results.labels import by_set, labelled
-from canonica.results.missingness import Missingness, tabulate_gaps
 from canonica.results.pair_notes import pair_notes
-from canonica.results.permutation import PermutationTest, permute
 from canonica.results.plan import Plan, make_plan
-from canonica.results.rearranging import chosen_design
-from canonica.results.resampling import Resampled
+from canonica.results.resamples.bootstrap import Bootstrap, resample
+from canonica.results.resamples.cross_validation import CrossValidation, validate
+from canonica.results.resamples.design import PermutationDesign
+from canonica.results.resamples.permutation import PermutationTest, permute
+from canonica.results.resamples.rearranging import chosen_design
+from canonica.results.resamples.resampling import Resampled
 from canonica.results.value_notes import heavy_tails, undeclared_codes
 from canonica.results.variable_set import PairedSet
 from canonica.results.writing.calls import copied, recorded

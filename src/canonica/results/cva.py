@@ -20,13 +20,13 @@ from canonica.results import cva_output, score_files
 from canonica.results.analysis import Analysis
 from canonica.results.cancor import CancorResult
 from canonica.results.cva_notes import group_notes
-from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
 from canonica.results.fitted import Fitted
 from canonica.results.labels import function_index, labelled, variable_index
-from canonica.results.permutation import PermutationTest, permute
-from canonica.results.rearranging import chosen_design
-from canonica.results.resampling import Resampled
+from canonica.results.resamples.design import PermutationDesign
+from canonica.results.resamples.permutation import PermutationTest, permute
+from canonica.results.resamples.rearranging import chosen_design
+from canonica.results.resamples.resampling import Resampled
 from canonica.results.writing.calls import recorded
 from canonica.tables import Report
 

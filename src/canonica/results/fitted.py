@@ -16,9 +16,9 @@ from canonica.data.dataset import Dataset
 from canonica.data.new_rows import NewRows, read_new_rows
 from canonica.errors import DataError
 from canonica.notes import Note
+from canonica.results.checks.sample import Sample
 from canonica.results.column_notes import column_notes
 from canonica.results.labels import variable_index
-from canonica.results.sample import Sample
 
 if TYPE_CHECKING:
     from canonica.results.streamed import StreamRows

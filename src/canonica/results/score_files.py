@@ -14,13 +14,13 @@ from canonica.core.blocks import ArrayRows
 from canonica.methods import variates
 from canonica.reports.records import render_csv
 from canonica.reports.saving import checked_destination, drafting
-from canonica.results.ordination_output import all_scores
+from canonica.results.ordinations.ordination_output import all_scores
 
 if TYPE_CHECKING:
     from canonica.data.streams.coding import Coded
     from canonica.results.cancor import CancorResult
     from canonica.results.cva import CvaResult
-    from canonica.results.model import Model, Scaling, Scores
+    from canonica.results.ordinations.model import Model, Scaling, Scores
 
 
 def save_scores(path: str | PathLike[str], tables: Iterable[pd.DataFrame]) -> None:

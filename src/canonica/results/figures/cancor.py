@@ -19,7 +19,6 @@ from canonica.plots.points import MERGED, MOST_POINTS
 from canonica.plots.style import Size, canvas
 from canonica.plots.text import decimal, display_names, footnote, percent
 from canonica.plots.variates import Regression, draw_variates
-from canonica.results.bootstrap import Bootstrap
 from canonica.results.figures.choices import (
     Choice,
     caption,
@@ -37,7 +36,8 @@ from canonica.results.figures.resampled import (
     tested_statistics,
 )
 from canonica.results.labels import by_set, function_index
-from canonica.results.permutation import PermutationTest
+from canonica.results.resamples.bootstrap import Bootstrap
+from canonica.results.resamples.permutation import PermutationTest
 from canonica.tables import Figure
 
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ from canonica.tables import Figure
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from canonica.results.diagnostics import Diagnostics
+    from canonica.results.checks.diagnostics import Diagnostics
     from canonica.results.fitted import Fitted
 
 QQ_SIZE, MATRIX_SIZE = (4.8, 4.0), (6.5, 6.5)

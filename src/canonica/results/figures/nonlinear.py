@@ -21,8 +21,8 @@ from canonica.tables import Figure
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from canonica.results.nonlinear import NonlinearResult
     from canonica.results.plan import Plan
+    from canonica.results.searches.nonlinear import NonlinearResult
 
 SQUARE, CHART = (4.8, 4.4), (5.4, 3.8)
 GRID, MOST_CHAINS = 120, 150

@@ -20,16 +20,16 @@ from canonica.plots.ordination import Map, draw_map
 from canonica.plots.points import MERGED, MOST_POINTS
 from canonica.plots.style import canvas
 from canonica.plots.text import footnote, percent
-from canonica.results.detrended import DetrendedOrdination
 from canonica.results.figures.choices import Choice, caption, chosen_name, chosen_pair, left_out
-from canonica.results.ordination import Ordination
-from canonica.results.ordination_output import title
+from canonica.results.ordinations.detrended import DetrendedOrdination
+from canonica.results.ordinations.ordination import Ordination
+from canonica.results.ordinations.ordination_output import title
 from canonica.tables import Figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from canonica.results.model import Model, Scaling
+    from canonica.results.ordinations.model import Model, Scaling
 
 SiteScores = Literal["sites", "fitted_sites"]
 

@@ -16,7 +16,6 @@ from canonica.plots.points import MERGED, MOST_POINTS, draw_cloud
 from canonica.plots.style import canvas
 from canonica.plots.text import axis_titles, decimal, footnote
 from canonica.plots.tuning import draw_grid, draw_held_out
-from canonica.results.cross_validation import CrossValidation
 from canonica.results.figures.cancor import (
     CHART_SIZE,
     MOST_FUNCTIONS,
@@ -31,9 +30,10 @@ from canonica.results.figures.choices import (
     left_out,
     strongest_of_each_set,
 )
-from canonica.results.penalized import PenalizedResult, SparseResult
-from canonica.results.penalized_output import PENALTIES, both_sets, penalty_text
-from canonica.results.stability import Stability
+from canonica.results.resamples.cross_validation import CrossValidation
+from canonica.results.wide.penalized import PenalizedResult, SparseResult
+from canonica.results.wide.penalized_output import PENALTIES, both_sets, penalty_text
+from canonica.results.wide.stability import Stability
 from canonica.tables import Figure
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from canonica.errors import DataError, OptionError
-from canonica.results.bootstrap import Bootstrap
-from canonica.results.permutation import PermutationTest
+from canonica.results.resamples.bootstrap import Bootstrap
+from canonica.results.resamples.permutation import PermutationTest
 
 if TYPE_CHECKING:
     from canonica.results.cancor import CancorResult

@@ -14,7 +14,7 @@ from canonica.tables import Figure
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from canonica.results.varpart import Partition
+    from canonica.results.ordinations.varpart import Partition
 
 SIZES: dict[int, Size] = {2: (5.0, 3.4), 3: (5.0, 4.6), 4: (6.0, 5.2)}
 

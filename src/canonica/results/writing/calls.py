@@ -12,8 +12,8 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 import pandas as pd
 
-from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
+from canonica.results.resamples.design import PermutationDesign
 
 Options = ParamSpec("Options")
 Made = TypeVar("Made", bound=Result)

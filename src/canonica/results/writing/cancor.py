@@ -7,11 +7,11 @@ import pandas as pd
 
 from canonica.reports import apa
 from canonica.results import cancor_output as output
-from canonica.results.bootstrap import Bootstrap
 from canonica.results.cancor import CancorResult
-from canonica.results.cross_validation import CrossValidation
-from canonica.results.diagnostics import Diagnostics
+from canonica.results.checks.diagnostics import Diagnostics
 from canonica.results.display import Result
+from canonica.results.resamples.bootstrap import Bootstrap
+from canonica.results.resamples.cross_validation import CrossValidation
 from canonica.results.writing import phrases
 from canonica.results.writing.patterns import Pattern
 from canonica.results.writing.phrases import adjusting, amount, percent, sample, series

@@ -7,9 +7,9 @@ from typing import TypeVar
 import pandas as pd
 
 from canonica.results.cancor_output import label_tables
-from canonica.results.constrained import Constrained
-from canonica.results.model import Model
-from canonica.results.varpart import Partition
+from canonica.results.ordinations.constrained import Constrained
+from canonica.results.ordinations.model import Model
+from canonica.results.ordinations.varpart import Partition
 from canonica.results.writing.article import Article
 from canonica.results.writing.phrases import labels, sample
 from canonica.tables import Block, Figure

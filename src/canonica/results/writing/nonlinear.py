@@ -3,9 +3,9 @@
 import math
 
 from canonica.reports import apa
-from canonica.results import nonlinear_output as output
-from canonica.results.nonlinear import NonlinearResult
 from canonica.results.plan import Plan
+from canonica.results.searches import nonlinear_output as output
+from canonica.results.searches.nonlinear import NonlinearResult
 from canonica.results.writing.article import Article
 from canonica.results.writing.phrases import ALPHA, amount, sample, series
 from canonica.tables import Block, Caution, Figure

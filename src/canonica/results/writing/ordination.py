@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from canonica.reports import apa
-from canonica.results.detrended import DetrendedOrdination
 from canonica.results.display import Result
-from canonica.results.f_test import FTest
 from canonica.results.levels import reference_correlations, reference_tables
-from canonica.results.model import Model
-from canonica.results.ordination_output import SHOWN_AXES, title
-from canonica.results.selection import Selection
+from canonica.results.ordinations.detrended import DetrendedOrdination
+from canonica.results.ordinations.f_test import FTest
+from canonica.results.ordinations.model import Model
+from canonica.results.ordinations.ordination_output import SHOWN_AXES, title
+from canonica.results.ordinations.selection import Selection
 from canonica.results.writing import community, phrases
 from canonica.results.writing.article import check_same_fit, tables_in
 from canonica.results.writing.patterns import Loading, Pattern

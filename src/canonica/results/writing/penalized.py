@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 from canonica.reports import apa
-from canonica.results import penalized_output as output
-from canonica.results.cross_validation import CrossValidation
 from canonica.results.display import Result
-from canonica.results.penalized import PenalizedResult, SparseResult
-from canonica.results.penalized_resampling import PenalizedTest
-from canonica.results.stability import Stability
+from canonica.results.resamples.cross_validation import CrossValidation
+from canonica.results.wide import penalized_output as output
+from canonica.results.wide.penalized import PenalizedResult, SparseResult
+from canonica.results.wide.penalized_resampling import PenalizedTest
+from canonica.results.wide.stability import Stability
 from canonica.results.writing import phrases
 from canonica.results.writing.article import Article, check_same_fit
 from canonica.results.writing.phrases import ALPHA, amount, series

@@ -8,7 +8,7 @@ import numpy as np
 
 from canonica.data.dataset import Dataset
 from canonica.reports import apa
-from canonica.results.rearranging import Permuted
+from canonica.results.resamples.rearranging import Permuted
 
 ALPHA = 0.05
 LONGEST_LABEL = 40

@@ -14,7 +14,7 @@ from canonica.results.cancor import CancorResult
 from canonica.results.cancor_output import rao_table
 from canonica.results.cva import CvaResult
 from canonica.results.display import Result
-from canonica.results.permutation import PermutationTest
+from canonica.results.resamples.permutation import PermutationTest
 from canonica.results.writing import phrases
 from canonica.results.writing.article import Article, check_same_fit
 from canonica.tables import Block

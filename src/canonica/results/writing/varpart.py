@@ -7,8 +7,8 @@ import numpy as np
 
 from canonica.reports import apa
 from canonica.results.display import Result
-from canonica.results.ordination_output import TITLES
-from canonica.results.varpart import FractionTests, Partition
+from canonica.results.ordinations.ordination_output import TITLES
+from canonica.results.ordinations.varpart import FractionTests, Partition
 from canonica.results.writing import community
 from canonica.results.writing.article import check_same_fit, tables_in
 from canonica.results.writing.phrases import (

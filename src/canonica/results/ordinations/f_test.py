@@ -17,11 +17,16 @@ from canonica.inference.pseudo_f import AxisF, TermF
 from canonica.methods.correlation import completed
 from canonica.methods.ordination import Decomposition, span
 from canonica.notes import Note, preview
-from canonica.results.constrained import Constrained, Term
-from canonica.results.design import PermutationDesign
 from canonica.results.labels import chosen_table, variable_index
-from canonica.results.rearranging import EXCHANGE_GROUPS, Permuted, Rearranging, unchanged_notes
-from canonica.results.resampling import running
+from canonica.results.ordinations.constrained import Constrained, Term
+from canonica.results.resamples.design import PermutationDesign
+from canonica.results.resamples.rearranging import (
+    EXCHANGE_GROUPS,
+    Permuted,
+    Rearranging,
+    unchanged_notes,
+)
+from canonica.results.resamples.resampling import running
 from canonica.tables import Report, Style
 
 COLUMNS: dict[str, tuple[str, Style]] = {

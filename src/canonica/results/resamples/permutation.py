@@ -10,11 +10,11 @@ from canonica.core.threads import single_threaded_blas
 from canonica.inference.nulls import p_values
 from canonica.inference.permutation import permuted_statistics
 from canonica.notes import Note
-from canonica.results.design import PermutationDesign
 from canonica.results.fitted import Fitted
 from canonica.results.labels import chosen_table, function_index
-from canonica.results.rearranging import Permuted, Rearranging, unchanged_notes
-from canonica.results.resampling import Resampled, running
+from canonica.results.resamples.design import PermutationDesign
+from canonica.results.resamples.rearranging import Permuted, Rearranging, unchanged_notes
+from canonica.results.resamples.resampling import Resampled, running
 from canonica.tables import Report, Style
 
 COLUMNS: dict[str, tuple[str, Style]] = {

@@ -18,15 +18,15 @@ from canonica.inference.prediction import Refit
 from canonica.inference.procedure import Choice, Found, Procedure
 from canonica.methods.forms import Form
 from canonica.notes import Note
-from canonica.results import nonlinear_output
 from canonica.results.analysis import Analysis
-from canonica.results.augmented import Augmented
 from canonica.results.cancor import CancorResult
 from canonica.results.display import Result
 from canonica.results.labels import variable_index
-from canonica.results.new_variable import NewVariable, new_variable
 from canonica.results.plan import Plan, make_plan
-from canonica.results.resampling import running
+from canonica.results.resamples.resampling import running
+from canonica.results.searches import nonlinear_output
+from canonica.results.searches.augmented import Augmented
+from canonica.results.searches.new_variable import NewVariable, new_variable
 from canonica.results.writing.calls import recorded
 from canonica.tables import Report
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from canonica.methods.kernels import Similarities
 from canonica.notes import Note, counted, preview
-from canonica.results.penalized_fit import ROLES, PenalizedFit
 from canonica.results.value_notes import undeclared_codes
+from canonica.results.wide.penalized_fit import ROLES, PenalizedFit
 
 MOST_OF_A_KIND = 3
 

@@ -11,7 +11,7 @@ from canonica.core.whitening import whiten
 from canonica.inference.procedure import Procedure
 from canonica.methods.correlation import canonical_pairs
 from canonica.results.labels import by_set, variable_index
-from canonica.results.new_variable import NewVariable
+from canonica.results.searches.new_variable import NewVariable
 
 
 class Augmented:

@@ -12,10 +12,10 @@ from canonica.arrays import BoolArray, FloatArray, IntArray
 from canonica.errors import DataError, OptionError, check_count
 from canonica.inference.arrangements import MANY, Arrangements
 from canonica.notes import Note, counted, preview
-from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
 from canonica.results.fitted import HasColumns
-from canonica.results.resampling import MAX_RESAMPLES
+from canonica.results.resamples.design import PermutationDesign
+from canonica.results.resamples.resampling import MAX_RESAMPLES
 
 DEFAULT_PERMUTATIONS = 999
 EXCHANGE_GROUPS = "Exchange whole groups instead, with groups= (--groups)."

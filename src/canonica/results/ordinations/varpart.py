@@ -15,13 +15,13 @@ from canonica.errors import check_choice
 from canonica.methods.ordination import span
 from canonica.notes import Note, counted, preview
 from canonica.results.analysis import Analysis
-from canonica.results.constrained import Constrained
-from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
-from canonica.results.f_test import COLUMNS, Tester, f_ratio
 from canonica.results.labels import chosen_table
-from canonica.results.rearranging import Permuted, chosen_design
-from canonica.results.resampling import running
+from canonica.results.ordinations.constrained import Constrained
+from canonica.results.ordinations.f_test import COLUMNS, Tester, f_ratio
+from canonica.results.resamples.design import PermutationDesign
+from canonica.results.resamples.rearranging import Permuted, chosen_design
+from canonica.results.resamples.resampling import running
 from canonica.results.writing.calls import recorded
 from canonica.tables import Report, Style
 

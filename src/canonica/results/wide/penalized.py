@@ -15,16 +15,16 @@ from canonica.data.new_rows import both_tables
 from canonica.methods.kernels import KernelRidge, Similarities
 from canonica.methods.sparse import Sparse
 from canonica.notes import Note
-from canonica.results import penalized_output as output
 from canonica.results.analysis import Analysis
-from canonica.results.cross_validation import CrossValidation
-from canonica.results.design import PermutationDesign
 from canonica.results.display import Result
-from canonica.results.penalized_fit import ROLES, PenalizedFit, PenalizedSet
-from canonica.results.penalized_notes import penalized_notes
-from canonica.results.penalized_resampling import PenalizedTest, permute, validate
-from canonica.results.rearranging import chosen_design
-from canonica.results.stability import Stability, subsample
+from canonica.results.resamples.cross_validation import CrossValidation
+from canonica.results.resamples.design import PermutationDesign
+from canonica.results.resamples.rearranging import chosen_design
+from canonica.results.wide import penalized_output as output
+from canonica.results.wide.penalized_fit import ROLES, PenalizedFit, PenalizedSet
+from canonica.results.wide.penalized_notes import penalized_notes
+from canonica.results.wide.penalized_resampling import PenalizedTest, permute, validate
+from canonica.results.wide.stability import Stability, subsample
 from canonica.results.writing.calls import recorded
 from canonica.tables import Report
 

@@ -12,9 +12,9 @@ from canonica.arrays import FloatArray, IntArray
 from canonica.errors import DataError
 from canonica.inference import normality
 from canonica.notes import Note, counted, preview
+from canonica.results.checks.sample import Sample
 from canonica.results.display import Result
 from canonica.results.labels import chosen_table
-from canonica.results.sample import Sample
 from canonica.results.significance import with_p_columns
 from canonica.tables import Report, Style, Table
 

@@ -8,11 +8,11 @@ import pandas as pd
 from canonica.notes import counted, preview
 from canonica.results.figures.choices import left_out, strongest_of_each_set
 from canonica.results.labels import by_set, chosen_table, matrix_table
-from canonica.results.penalized_fit import ROLES
+from canonica.results.wide.penalized_fit import ROLES
 from canonica.tables import Block, Column, Report, Table
 
 if TYPE_CHECKING:
-    from canonica.results.penalized import PenalizedResult
+    from canonica.results.wide.penalized import PenalizedResult
 
 SHOWN, SHOWN_IN_FULL = 10, 1_000_000
 PENALTIES = {"shrinkage": "Shrinkage", "n_selected": "Variables kept", "l1_bound": "L1 bound"}

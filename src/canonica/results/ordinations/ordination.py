@@ -13,9 +13,9 @@ from canonica.errors import DataError, OptionError, check_choice, check_count
 from canonica.methods.responses import Axes, Table
 from canonica.methods.standardizing import Standardized
 from canonica.notes import Note, preview, quote
-from canonica.results import new_sites, ordination_output
 from canonica.results.labels import axis_index
-from canonica.results.model import PREFIXES, AxisChoice, Model, Scaling, Scores
+from canonica.results.ordinations import new_sites, ordination_output
+from canonica.results.ordinations.model import PREFIXES, AxisChoice, Model, Scaling, Scores
 from canonica.tables import Report
 
 # A large sparse table gives only the first few of its residual eigenvalues unasked.

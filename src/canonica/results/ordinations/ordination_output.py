@@ -9,8 +9,8 @@ from canonica.results.labels import chosen_table, matrix_table
 from canonica.tables import Report, Style, Table
 
 if TYPE_CHECKING:
-    from canonica.results.model import Model, Scaling, Scores
-    from canonica.results.ordination import Ordination
+    from canonica.results.ordinations.model import Model, Scaling, Scores
+    from canonica.results.ordinations.ordination import Ordination
 
 Shown = dict[str, tuple[str, Style]]
 

@@ -17,13 +17,13 @@ from canonica.inference.adjustment import Adjustment
 from canonica.notes import Note
 from canonica.results import score_files
 from canonica.results.analysis import Analysis
-from canonica.results.constrained import Constrained
-from canonica.results.design import PermutationDesign
 from canonica.results.display import Combined, Result
-from canonica.results.f_test import FTest, Tester, f_test, inverted
 from canonica.results.labels import axis_index, variable_index
-from canonica.results.rearranging import chosen_design
-from canonica.results.selection import Selection, select
+from canonica.results.ordinations.constrained import Constrained
+from canonica.results.ordinations.f_test import FTest, Tester, f_test, inverted
+from canonica.results.ordinations.selection import Selection, select
+from canonica.results.resamples.design import PermutationDesign
+from canonica.results.resamples.rearranging import chosen_design
 from canonica.results.writing.calls import recorded
 
 if TYPE_CHECKING:

@@ -14,9 +14,9 @@ from canonica.notes import Note, counted
 from canonica.results.display import Result
 from canonica.results.figures.choices import left_out, strongest_of_each_set
 from canonica.results.labels import by_set, matrix_table
-from canonica.results.penalized_fit import PenalizedFit
-from canonica.results.penalized_resampling import check_training, fold_count
-from canonica.results.resampling import MAX_RESAMPLES, running
+from canonica.results.resamples.resampling import MAX_RESAMPLES, running
+from canonica.results.wide.penalized_fit import PenalizedFit
+from canonica.results.wide.penalized_resampling import check_training, fold_count
 from canonica.tables import Report
 
 SHOWN, SHOWN_IN_FULL = 10, 100

@@ -17,7 +17,7 @@ from canonica.notes import Note, counted, preview
 from canonica.reports.cells import MARK
 from canonica.results.display import Result
 from canonica.results.labels import chosen_table, function_index, label_columns, with_functions
-from canonica.results.resampling import MAX_RESAMPLES, Resampled, running
+from canonica.results.resamples.resampling import MAX_RESAMPLES, Resampled, running
 from canonica.tables import Column, Report, Style, Table
 
 MAX_KEPT_VALUES = 60_000_000

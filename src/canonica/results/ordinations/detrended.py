@@ -13,11 +13,11 @@ from canonica.arrays import FloatArray
 from canonica.errors import OptionError, check_choice, check_count
 from canonica.methods.detrending import Detrended
 from canonica.notes import Note, counted, preview
-from canonica.results import ordination_output as output
-from canonica.results.f_test import FTest
 from canonica.results.labels import axis_index, chosen_table
-from canonica.results.model import AxisChoice, Model, Scaling, Scores
-from canonica.results.ordination import DISJOINT, SITE_POWERS, TIE, Ordination
+from canonica.results.ordinations import ordination_output as output
+from canonica.results.ordinations.f_test import FTest
+from canonica.results.ordinations.model import AxisChoice, Model, Scaling, Scores
+from canonica.results.ordinations.ordination import DISJOINT, SITE_POWERS, TIE, Ordination
 from canonica.results.writing.calls import derived
 from canonica.tables import Report
 

@@ -12,7 +12,7 @@ from canonica.results.labels import chosen_table, matrix_table
 from canonica.tables import Report, Style, Table
 
 if TYPE_CHECKING:
-    from canonica.results.nonlinear import NonlinearResult
+    from canonica.results.searches.nonlinear import NonlinearResult
 
 Shown = dict[str, tuple[str, Style]]
 WEIGHT_COLUMNS: Shown = {

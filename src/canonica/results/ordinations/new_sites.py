@@ -11,7 +11,7 @@ from canonica.data.species import SpeciesTable, read_species
 from canonica.errors import DataError
 from canonica.methods.responses import Axes
 from canonica.methods.transforms import TRANSFORMS, profiles
-from canonica.results.constrained import Constrained, Responses
+from canonica.results.ordinations.constrained import Constrained, Responses
 
 
 def basis_rows(fit: Constrained, x: Any, covariates: Any) -> pd.DataFrame:

@@ -14,15 +14,15 @@ from canonica.inference.selection import Step, forward_steps
 from canonica.notes import Note, preview, quote
 from canonica.reports.apa import bounded, level, p_phrase
 from canonica.results.display import Combined, Result
-from canonica.results.f_test import COLUMNS, Tester
 from canonica.results.labels import chosen_table, variable_index
-from canonica.results.rearranging import Permuted
-from canonica.results.resampling import running
+from canonica.results.ordinations.f_test import COLUMNS, Tester
+from canonica.results.resamples.rearranging import Permuted
+from canonica.results.resamples.resampling import running
 from canonica.results.writing.calls import derived
 from canonica.tables import Report, Table
 
 if TYPE_CHECKING:
-    from canonica.results.model import Model
+    from canonica.results.ordinations.model import Model
 
 STEP_COLUMNS = ("df", "inertia", "adjusted_r_squared", "f", "p")
 MOST_NAMED = 200

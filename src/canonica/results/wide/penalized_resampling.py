@@ -15,12 +15,12 @@ from canonica.inference.penalized_test import spare_rows, standardized_strengths
 from canonica.inference.refitting import nested_correlations
 from canonica.inference.tuning import can_partial
 from canonica.notes import Note, counted
-from canonica.results.cross_validation import CrossValidation
-from canonica.results.design import PermutationDesign
 from canonica.results.labels import chosen_table
-from canonica.results.penalized_fit import ROLES, PenalizedFit
-from canonica.results.rearranging import Permuted, Rearranging, unchanged_notes
-from canonica.results.resampling import running
+from canonica.results.resamples.cross_validation import CrossValidation
+from canonica.results.resamples.design import PermutationDesign
+from canonica.results.resamples.rearranging import Permuted, Rearranging, unchanged_notes
+from canonica.results.resamples.resampling import running
+from canonica.results.wide.penalized_fit import ROLES, PenalizedFit
 from canonica.tables import Report, Style
 
 DEFAULT_FOLDS = 5

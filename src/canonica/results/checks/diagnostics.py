@@ -13,11 +13,11 @@ from canonica.inference.interpretation import ROWS_FOR_ONE, ROWS_FOR_TWO
 from canonica.inference.tails import SMALLEST_P
 from canonica.notes import Note, quote
 from canonica.reports.apa import p_phrase
+from canonica.results.checks.normality import LEVEL, MardiaResult, check_normality
+from canonica.results.checks.sample import Sample
 from canonica.results.display import Result
 from canonica.results.fitted import Fitted
 from canonica.results.labels import by_set, chosen_table, set_index
-from canonica.results.normality import LEVEL, MardiaResult, check_normality
-from canonica.results.sample import Sample
 from canonica.tables import Report, Style, Table
 
 if TYPE_CHECKING:

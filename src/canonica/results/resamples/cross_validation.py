@@ -12,7 +12,7 @@ from canonica.inference.validation import held_out_correlations
 from canonica.notes import Note, counted
 from canonica.results.display import Result
 from canonica.results.labels import chosen_table, function_index
-from canonica.results.resampling import Resampled, running
+from canonica.results.resamples.resampling import Resampled, running
 from canonica.tables import Report, Style
 
 DEFAULT_FOLDS = 10

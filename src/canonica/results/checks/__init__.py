@@ -1,0 +1,1 @@
+"""The results of the checks of missing values and assumptions."""

@@ -1,0 +1,1 @@
+"""The results of rda, correspondence, dbrda and varpart."""

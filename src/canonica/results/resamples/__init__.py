@@ -1,0 +1,1 @@
+"""Designs, and the results of permutation, the bootstrap and cross-validation."""
