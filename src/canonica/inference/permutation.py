@@ -34,6 +34,8 @@ class StepDown:
         self._fixed = np.ascontiguousarray(
             (fixed if self._weights is None else fixed * self._weights).T
         )
+        is_constant = self._c == 1 and np.ptp(fixed[:, 0]) < 1e-13 * abs(fixed[0, 0])
+        self._stays_orthonormal = is_constant and self._weights is None
         s = min(self._p, self._q)
         x, y = np.arange(self._p), self._p + np.arange(self._q)
         self._order = np.concatenate([x[:-s], y[:-s], np.column_stack([x[-s:], y[-s:]]).ravel()])
@@ -46,7 +48,7 @@ class StepDown:
         joint[:, :p, :p] = np.eye(p)
         joint[:, :p, p:], joint[:, p:, :p] = between, between.mT
         joint[:, p:, p:] = own
-        is_free = self._c == 1 and self._weights is None  # then y stays orthonormal
+        is_free = self._stays_orthonormal
         if not is_free:
             joint[:, p:, p:] -= given.mT @ given
         joint += JITTER * np.eye(p + q)

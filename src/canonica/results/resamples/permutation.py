@@ -1,6 +1,6 @@
 """The result of `fit.permutation_test()`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -51,9 +51,14 @@ def permute(
 ) -> PermutationTest:
     plan, cases = Rearranging(design, source.fitted, source.rows, n_permutations), source.cases
     notes += _untested(source.fitted, plan) + plan.notes(cases.weighted[:, : cases.n_conditions])
-    with running("Permutations", plan.count, seed) as run:
-        observed, null = permuted_statistics(cases, plan.arrangements, plan.count, run)
-    each = p_values(observed, null)
+    # Weighted rows are exchangeable if the weights are inverse variances, and plain ones if the
+    # weights say nothing of the variance. The larger p holds its level either way.
+    kinds = [cases]
+    if cases.weights is not None:
+        kinds.append(replace(cases, values=cases.weighted, weights=None))
+    with running("Permutations", plan.count * len(kinds), seed) as run:
+        found = [permuted_statistics(own, plan.arrangements, plan.count, run) for own in kinds]
+    each, null = np.max([p_values(*own) for own in found], axis=0), found[0][1]
     columns = {
         "correlation": source.pairs.correlations,
         "wilks_lambda": np.cumprod(source.pairs.unexplained[::-1])[::-1],
