@@ -61,7 +61,8 @@ class PenalizedArticle(Article[PenalizedResult]):
         fit = self.result._fit
         units = f"the {fit.rows.n_groups:,} groups" if fit.has_groups else "the rows"
         covariates = " Covariates are taken to act linearly." * bool(fit.rows.covariates.size)
-        return [f"Resampling assumes that {units} are independent, but not normal.{covariates}"]
+        independent = f"Resampling assumes that {units} are independent; they need not be normal."
+        return [independent + covariates]
 
     def tests(self) -> list[Block]:
         return [output.penalties_table(self.result), output.correlations_table(self.result)]
