@@ -35,7 +35,7 @@ OTHER_NAMES = {"bray": "braycurtis", "manhattan": "cityblock"}
 def redundancy_responses(
     request: Request, transform: str | None, scale: bool
 ) -> tuple[Responses, Dataset]:
-    community = _transformed(request, transform)
+    community = _transformed(request, request.table(), transform)
     table, dataset = community.species, community.dataset
     with np.errstate(over="ignore", invalid="ignore"):
         return of_redundancy(centred(table.values, scale), table, dataset, transform, scale)
@@ -59,7 +59,7 @@ def correspondence_responses(
     request: Request, transform: str | None, downweight_rare: bool = False
 ) -> tuple[Responses, Dataset, Matrix]:
     """With the counts as analysed."""
-    community = _transformed(request, transform, OF_COUNTS)
+    community = _transformed(request, request.table(), transform, OF_COUNTS)
     table, dataset, totals = community.species, community.dataset, community.totals
     multipliers = np.sign(table.values.sum(axis=0, dtype=float))
     counts = table.values if multipliers.all() else table.values[:, multipliers > 0]
@@ -124,7 +124,7 @@ def distance_responses(
         if transform in LOG_RATIOS and distance in OF_ABUNDANCES:
             raise OptionError(f"Log-ratios are negative, so {distance} fails. Use 'euclidean'.")
         community = _transformed(
-            request, transform, f"The {distance} distance" * (distance in OF_ABUNDANCES)
+            request, table, transform, f"The {distance} distance" * (distance in OF_ABUNDANCES)
         )
         table, dataset = community.species, community.dataset
         between = _distances(table, distance)
@@ -156,9 +156,11 @@ def _distances(table: SpeciesTable, name: str) -> Matrix:
     return between
 
 
-def _transformed(request: Request, transform: str | None, of_counts: str = "") -> Community:
+def _transformed(
+    request: Request, table: SpeciesTable, transform: str | None, of_counts: str = ""
+) -> Community:
     step, needs_totals = checked_transform(transform, of_counts)
-    community = read_community(request, needs_totals, are_counts=bool(step))
+    community = read_community(request, table, needs_totals, are_counts=bool(step))
     values = transformed_values(community.species, transform, step)
     if transform is None:
         return community

@@ -116,10 +116,14 @@ class ArrayRows:
             for column in piece[:].T:
                 yield column if self._keep is None else column[self._keep]
 
+    def refuse_changes(self) -> None:
+        """Any pass over borrowed rows notices whether the caller has changed them."""
+        if self.borrowed:
+            self.total(lambda _: np.zeros(1))
+
     def matrix(self) -> FloatArray:
         """A copy of the kept rows."""
-        if self.borrowed:
-            self.total(lambda _: np.zeros(1))  # notices changes
+        self.refuse_changes()
         matrix = np.concatenate([piece[:] for piece in self._pieces], axis=1, dtype=float)
         return matrix if self._keep is None else matrix[self._keep]
 

@@ -82,9 +82,10 @@ class Community:
     """Of those rows."""
 
 
-def read_community(request: Request, needs_totals: str | None, are_counts: bool) -> Community:
+def read_community(
+    request: Request, table: SpeciesTable, needs_totals: str | None, are_counts: bool
+) -> Community:
     """`needs_totals` names the step that cannot take an empty row, if any."""
-    table = request.table()
     with np.errstate(invalid="ignore", over="ignore"):
         totals = np.asarray(table.values.sum(axis=1, dtype=float))
     refuse_distances(table)

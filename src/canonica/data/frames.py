@@ -64,11 +64,7 @@ def read_variables(given: Any, data: Frame | None, role: str) -> Variables:
         frame = data
     if not names and role == "covariates":
         return Variables([], 0)
-    if _is_small_and_uniform(frame.native) and names == frame.names:
-        check_names(names, names, role)
-        matrix = frame.native.to_numpy()
-        return Variables([Numeric(names, matrix)], len(matrix), frame.labels, frame.named)
-    if (matrix := _small_doubles(frame, names, role)) is not None:
+    if (matrix := _small_matrix(frame, names, role)) is not None:
         return Variables([Numeric(names, matrix)], len(matrix), frame.labels, frame.named)
     if is_wide(frame.native, names):
         check_names(names, frame.names, role)
@@ -82,19 +78,21 @@ def read_variables(given: Any, data: Frame | None, role: str) -> Variables:
     return Variables(parts, len(columns[names[0]]), frame.labels, frame.named)
 
 
-def _is_small_and_uniform(table: Any) -> bool:
-    """Such a frame is quicker to take whole than column by column, even if that copies it."""
-    if not isinstance(table, pd.DataFrame) or len(table) * table.shape[1] > SMALL_CELLS:
-        return False
-    return set(table.dtypes.tolist()) in ({np.dtype(float)}, {np.dtype(int)})
-
-
-def _small_doubles(frame: Frame, names: list[Hashable], role: str) -> np.ndarray | None:
-    """The same for columns of another library's frame."""
-    if not hasattr(frame.native, "to_native") or len(frame.native) * len(names) > SMALL_CELLS:
+def _small_matrix(frame: Frame, names: list[Hashable], role: str) -> np.ndarray | None:
+    """A small table of one type is quicker to take whole than column by column, even as a copy."""
+    table = frame.native
+    if len(table) * len(names) > SMALL_CELLS:
+        return None
+    if isinstance(table, pd.DataFrame):
+        uniform = {np.dtype(float)}, {np.dtype(int)}
+        if names != frame.names or set(table.dtypes.tolist()) not in uniform:
+            return None
+        check_names(names, names, role)
+        return table.to_numpy()
+    if not hasattr(table, "to_native"):
         return None
     check_names(names, frame.names, role)
-    chosen = frame.native.select(names)
+    chosen = table.select(names)
     return chosen.to_numpy() if set(map(str, chosen.schema.dtypes())) == {"Float64"} else None
 
 

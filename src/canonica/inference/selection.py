@@ -8,7 +8,8 @@ import numpy as np
 
 from canonica.arrays import FloatArray
 from canonica.inference.adjustment import Adjustment
-from canonica.methods.ordination import Decomposition, span
+from canonica.methods.ordination import Decomposition
+from canonica.methods.subspaces import span
 
 Stop = Literal["not_significant", "ceiling", "exhausted"]
 TIE = 1e-12

@@ -15,9 +15,10 @@ from canonica.errors import DataError
 from canonica.methods.averaging import Abundances, Averaging, averaging_of, rare_species_weights
 from canonica.methods.correlation import TIE_TOLERANCE, largest_loading_signs
 from canonica.methods.lanczos import Eigenpair, LinearMap, leading_eigenpair
-from canonica.methods.polynomials import basis_beyond, with_polynomials
+from canonica.methods.polynomials import with_polynomials
 from canonica.methods.rescaling import in_turnover_units
 from canonica.methods.segments import Segments, segments_of, without_trends
+from canonica.methods.subspaces import basis_beyond
 
 __all__ = ["Detrended", "detrend_by_polynomials", "detrend_by_segments", "rare_species_weights"]
 

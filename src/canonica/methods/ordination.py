@@ -84,11 +84,3 @@ class Decomposition:
         """The model of one subspace, with another, orthogonal to it, among the covariates."""
         conditions = np.hstack([self.conditions, self.predictors @ given])
         return Decomposition(self.response, conditions, self.predictors @ tested)
-
-
-def span(columns: FloatArray, given: FloatArray | None = None) -> FloatArray:
-    """An orthonormal basis for what columns add to `given`. Their unit is their rounding error."""
-    for _ in range(2):  # the second turn removes the rounding error of the first
-        columns = columns if given is None else columns - given @ (given.T @ columns)
-    vectors, lengths, _ = np.linalg.svd(columns, full_matrices=False)
-    return vectors[:, lengths > 10 * np.sqrt(columns.shape[1])]

@@ -5,18 +5,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from canonica.arrays import FloatArray
-
-# A column of length 1 with less than this outside a basis lies in it.
-RANK_TOLERANCE = 1e-7
-
-
-def basis_beyond(known: FloatArray, unit_columns: FloatArray) -> FloatArray:
-    """An orthonormal basis for what columns of length 1 add to an orthonormal basis."""
-    for _ in range(2):  # one pass leaves the rounding error of what it removed
-        unit_columns = unit_columns - known @ (known.T @ unit_columns)
-    vectors, lengths, _ = np.linalg.svd(unit_columns, full_matrices=False)
-    vectors = vectors[:, lengths > RANK_TOLERANCE]
-    return vectors - known @ (known.T @ vectors)
+from canonica.methods.subspaces import basis_beyond
 
 
 def with_polynomials(

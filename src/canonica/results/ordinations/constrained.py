@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from canonica.arrays import FloatArray, IntArray, Matrix
+from canonica.core.blocks import ArrayRows
 from canonica.core.threads import threads_for
 from canonica.data.dataset import Dataset
 from canonica.errors import DataError
@@ -126,8 +127,8 @@ class Constrained:
             role: own.only(sources) if role == "x" else own for role, own in dataset.designs.items()
         }
         sets = dataset.sets | {"x": dataset.sets["x"].only(sources)}
-        if self.fitted.rows.borrowed:
-            self.fitted.rows.total(lambda _: np.zeros(1))  # notices changes
+        assert isinstance(self.fitted.rows, ArrayRows)  # a streamed fit selects no terms
+        self.fitted.rows.refuse_changes()
         return self.of(self.responses, replace(dataset, sets=sets, designs=designs))
 
 

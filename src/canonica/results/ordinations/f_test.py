@@ -15,7 +15,8 @@ from canonica.inference.batches import Run
 from canonica.inference.nulls import p_values, permuted
 from canonica.inference.pseudo_f import AxisF, TermF
 from canonica.methods.correlation import completed
-from canonica.methods.ordination import Decomposition, span
+from canonica.methods.ordination import Decomposition
+from canonica.methods.subspaces import span
 from canonica.notes import Note, preview
 from canonica.results.labels import chosen_table, variable_index
 from canonica.results.ordinations.constrained import Constrained, Term

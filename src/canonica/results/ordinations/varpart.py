@@ -12,7 +12,7 @@ import pandas as pd
 from canonica.arrays import FloatArray, IntArray
 from canonica.data.dataset import Dataset
 from canonica.errors import check_choice
-from canonica.methods.ordination import span
+from canonica.methods.subspaces import span
 from canonica.notes import Note, counted, preview
 from canonica.results.analysis import Analysis
 from canonica.results.display import Result
